@@ -1,0 +1,85 @@
+"""The types, errors and small helpers that every part of whichk shares.
+
+This module imports nothing heavy, so that commands which only read a database start quickly.
+"""
+
+from __future__ import annotations
+
+import difflib
+import hashlib
+import json
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    Array: TypeAlias = NDArray[Any]
+else:
+    Array = Any
+
+Floats: TypeAlias = Array
+Indices: TypeAlias = Array
+Labels: TypeAlias = Array  # int32 codes from 0, with NOISE for rows in no cluster
+Points: TypeAlias = Any  # a C-ordered float64 array or a CSR array, one row per object
+
+NOISE = -1
+
+
+class InputError(ValueError):
+    """A mistake in what the user gave. The message names the cause and the way out."""
+
+
+class Undefined(Exception):
+    """Raised by a measure that has no value here. The message is stored as the reason."""
+
+
+@dataclass(frozen=True)
+class Score:
+    """One value of a measure, or the reason why there is none."""
+
+    value: float | None
+    se: float | None = None
+    sample_size: int | None = None  # rows used, when that is not all of them
+    reason: str | None = None
+    details: dict[str, Any] | None = None  # JSON-like parts, such as each repeat's score
+
+
+def ratio(top: float, bottom: float, why: str = "its formula gives 0/0") -> float:
+    """`top / bottom`, where x/0 is infinite and 0/0 is undefined for the reason `why`."""
+    if bottom != 0:
+        return top / bottom
+    if top == 0:
+        raise Undefined(why)
+    return math.copysign(math.inf, top)
+
+
+def unknown(what: str, name: object, known: Iterable[object]) -> InputError:
+    """The error for a misspelt name, with the nearest right ones."""
+    names = {str(each).lower(): str(each) for each in known}
+    nearest = [names[each] for each in difflib.get_close_matches(str(name).lower(), names, 3, 0.6)]
+    if nearest:
+        advice = f"Did you mean {' or '.join(nearest)}?"
+    elif names:
+        more = f" and {len(names) - 15} more" if len(names) > 15 else ""
+        advice = f"Choose from {', '.join(list(names.values())[:15])}{more}."
+    else:
+        advice = "There are none."
+    return InputError(f"Unknown {what} {str(name)!r}. {advice}")
+
+
+def canonical(value: Any) -> str:
+    """JSON text that is equal for equal values."""
+    return json.dumps(value, sort_keys=True, ensure_ascii=False)
+
+
+def digest(*parts: Any) -> str:
+    """The identity of JSON-like values."""
+    return hashlib.sha256(canonical(parts).encode()).hexdigest()[:32]
+
+
+def derive_seed(*parts: int | str) -> int:
+    """A 63-bit seed that depends on `parts` alone, such as (run seed, scheme, replicate)."""
+    return int.from_bytes(hashlib.sha256(repr(parts).encode()).digest()[:8]) >> 1

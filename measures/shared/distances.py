@@ -1,0 +1,106 @@
+"""Blocks of distances between two sets of rows."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numba import njit
+
+from ..base import Floats, Points
+from .lanes import WIDTH, absolute, add_square, filled, kernel, load, root, store
+
+EUCLIDEAN, MANHATTAN, HALF_SQUARED = range(3)
+
+# `Space` turns rows into unit vectors for cosine and correlation, where 1 - cos = |u - v|² / 2,
+# and scales the columns for Gower, which is then a Manhattan distance.
+FORMULAS = {
+    "euclidean": EUCLIDEAN,
+    "manhattan": MANHATTAN,
+    "gower": MANHATTAN,
+    "cosine": HALF_SQUARED,
+    "correlation": HALF_SQUARED,
+}
+
+
+def aligned(shape: tuple[int, ...], dtype: Any = np.float64) -> Any:
+    """An empty array that starts on a cache line, so that no vector load straddles two."""
+    size = np.dtype(dtype).itemsize
+    for length in shape:
+        size *= length
+    buffer = np.empty(size + 64, np.uint8)
+    return np.ndarray(shape, dtype, buffer, -buffer.ctypes.data % 64)
+
+
+def tile(points: Floats, dtype: Any = np.float64, origin: Any = None, scale: float = 1.0) -> Any:
+    """`(points - origin) * scale` as `[tile, column, lane]`, the last tile padded with zeros."""
+    n, m = points.shape
+    tiles = aligned((-(-n // WIDTH), m, WIDTH), dtype)
+    _fill_tiles(points, np.zeros(m) if origin is None else origin, scale, tiles)
+    return tiles
+
+
+@kernel
+def _fill_tiles(points: Floats, origin: Floats, scale: float, tiles: Floats) -> None:
+    for i in range(len(tiles) * WIDTH):
+        for j in range(points.shape[1]):
+            value = (points[i, j] - origin[j]) * scale if i < len(points) else 0.0
+            tiles[i // WIDTH, j, i % WIDTH] = value
+
+
+@njit(forceinline=True)
+def squared_distances(tiles: Floats, t: int, points: Floats, i: int) -> Any:
+    """From each row of tile `t` to `points[i]`.
+
+    Summing squared differences, not expanding the square, keeps data far from zero accurate.
+    """
+    total = filled(tiles, 0)
+    for j in range(tiles.shape[1]):
+        total = add_square(total, load(tiles, (t, j)) - filled(tiles, points[i, j]))
+    return total
+
+
+@kernel
+def _fill_distances(points: Floats, tiles: Floats, formula: int, out: Floats) -> None:
+    for t in range(len(tiles)):
+        for i in range(len(points)):
+            if formula == MANHATTAN:
+                total = filled(tiles, 0)
+                for j in range(tiles.shape[1]):
+                    total = total + absolute(load(tiles, (t, j)) - filled(tiles, points[i, j]))
+            else:
+                total = squared_distances(tiles, t, points, i)
+                total = root(total) if formula == EUCLIDEAN else total * filled(tiles, 0.5)
+            store(out, (i, t), total)
+
+
+def distances_to(targets: Points, metric: str = "euclidean") -> Callable[[Points], Floats]:
+    """A function from rows to their distances to `targets`, shaped (rows, targets)."""
+    formula = FORMULAS[metric]
+    tiles = tile(np.ascontiguousarray(targets)) if isinstance(targets, np.ndarray) else None
+
+    def measure(points: Points) -> Floats:
+        if tiles is None or not isinstance(points, np.ndarray):
+            return _sparse_distances(points, targets, formula)
+        out = aligned((len(points), len(tiles), WIDTH))
+        _fill_distances(np.ascontiguousarray(points), tiles, formula, out)
+        return out.reshape(len(points), len(tiles) * WIDTH)[:, : len(targets)]
+
+    return measure
+
+
+def squared_norms(points: Points) -> Floats:
+    if isinstance(points, np.ndarray):
+        return np.einsum("ij,ij->i", points, points)
+    return np.asarray(points.multiply(points).sum(axis=1)).ravel()
+
+
+def _sparse_distances(points: Points, targets: Points, formula: int) -> Floats:
+    if formula == MANHATTAN:
+        from sklearn.metrics.pairwise import manhattan_distances
+
+        return manhattan_distances(points, targets)
+    norms = squared_norms(points)[:, None] + squared_norms(targets)
+    products = points @ targets.T
+    squares = norms - 2 * (products if isinstance(products, np.ndarray) else products.toarray())
+    squares[squares < 1e-14 * norms] = 0  # equal rows, but for rounding
+    return np.sqrt(squares) if formula == EUCLIDEAN else squares / 2

@@ -1,0 +1,97 @@
+"""k-means over a range of k, built for thousands of small fits."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from ...measures.base import Floats, Labels, Points, derive_seed
+from ...measures.shared.distances import aligned, squared_norms, tile
+from ...measures.shared.lanes import WIDTH
+from ...measures.shared.space import Space
+from ...measures.shared.threads import thread_count, thread_map
+from .lloyd import DenseRows, SparseRows, best_starts, refine_chain
+
+SAMPLE_ROWS = 20_000  # above this, restarts run on a sample and the winner is refined on all rows
+# Iterations stop when a step saves less than this share of the inertia.
+START_TOLERANCE, FINAL_TOLERANCE, LARGE_TOLERANCE = 2e-4, 1e-7, 1e-5
+# Clusters that hold less than this share of the total spread are beyond single precision.
+SINGLE_PRECISION_LIMIT = 1e-8
+
+
+def kmeans(
+    space: Space,
+    ks: Sequence[int],
+    seed: int,
+    known: Mapping[int, Labels] | None = None,
+    *,
+    restarts: int = 10,
+) -> dict[int, Labels]:
+    """Greedy k-means++ and Lloyd's algorithm, with an inertia that never rises with k."""
+    chain = {1: np.zeros(space.n, np.int32), **(known or {})}
+    first = max((k for k in chain if k < min(ks)), default=1) + 1
+    points = space.compact.points
+    precisions = (np.float32, np.float64) if isinstance(points, np.ndarray) else (np.float64,)
+    for dtype in precisions:
+        todo = np.arange(first, max(ks) + 1)
+        if not len(todo):
+            break
+        labels, spread = _fit_chain(points, todo, chain[first - 1], seed, restarts, dtype)
+        chain.update(zip(todo.tolist(), labels))
+        first += int(np.cumprod(spread >= SINGLE_PRECISION_LIMIT).sum())
+    return {k: chain[k] for k in ks}
+
+
+def _fit_chain(
+    points: Points, ks: Labels, previous: Labels, seed: int, restarts: int, dtype: Any
+) -> tuple[Labels, Floats]:
+    """The labels for consecutive `ks`, and each one's inertia in units of the data's spread."""
+    n, m = points.shape
+    frame = _frame(points)
+    rows = _pack(points, dtype, *frame)
+    large = n > SAMPLE_ROWS
+    sample = rows
+    if large:
+        chosen = np.random.default_rng(derive_seed(seed, "starts")).choice(n, SAMPLE_ROWS, False)
+        sample = _pack(points[np.sort(chosen)], dtype, *frame)
+    seeds = np.uint64(seed) + ks.astype(np.uint64) * np.uint64(0xD1B54A32D192ED03)
+    starts = np.zeros((len(ks), ks[-1], m + 1), dtype)
+
+    def start(part: slice) -> None:
+        own = sample._replace(scratch=np.zeros((1, WIDTH))) if is_sparse else sample
+        best_starts(own, ks[part], seeds[part], restarts, START_TOLERANCE, starts[part])
+
+    is_sparse = isinstance(rows, SparseRows)
+    threaded = thread_count() > 1 and n * m * restarts > 20_000
+    thread_map(start, [slice(i, i + 1) for i in range(len(ks))[::-1]] if threaded else [slice(None)])
+
+    labels = np.empty((len(ks) + 1, n), np.int32)
+    labels[0] = previous
+    inertias = np.empty(len(ks))
+    split_tolerance = -1.0 if large or restarts == 1 else START_TOLERANCE
+    tolerance = LARGE_TOLERANCE if large else FINAL_TOLERANCE
+    refine_chain(rows, ks, seeds, starts, split_tolerance, tolerance, labels, inertias)
+    return labels[1:], inertias / n
+
+
+def _frame(points: Points) -> tuple[Floats | None, float]:
+    """An origin and a scale that bring the data within the reach of single precision."""
+    if not isinstance(points, np.ndarray):
+        return None, 1.0
+    probe = points[:: 1 + len(points) // 4096]
+    origin = probe.mean(axis=0)
+    reach = max(points.max() - origin.min(), origin.max() - points.min())
+    spread = np.sqrt(squared_norms(probe - origin).mean())
+    return origin, 1 / (max(spread, reach * 1e-15) or 1.0)
+
+
+def _pack(points: Points, dtype: Any, origin: Floats | None, scale: float) -> Any:
+    n, m = points.shape
+    ceiling = aligned((-(-n // WIDTH), WIDTH), dtype)
+    ceiling.fill(np.inf)
+    ceiling.ravel()[n:] = 0
+    if isinstance(points, np.ndarray):
+        return DenseRows(n, m, ceiling, tile(points, dtype, origin, scale))
+    columns, starts = points.indices.astype(np.uint32), points.indptr.astype(np.int64)
+    norms, scratch = squared_norms(points), np.zeros((1, WIDTH))
+    return SparseRows(n, m, ceiling, points.data, columns, starts, norms, scratch)

@@ -1,0 +1,330 @@
+"""The compiled core of k-means: greedy k-means++ seeding and Lloyd's iterations.
+
+Rows are handled 64 at a time (see `lanes`). Dense and sparse rows differ only in `_to_centre`
+and `_add_row`. The kernels share one module because numba's cache tracks a single file.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import njit
+from numba.extending import overload
+
+from ...measures.base import Floats, Labels
+from ...measures.shared.distances import squared_distances
+from ...measures.shared.lanes import (
+    WIDTH,
+    differing,
+    filled,
+    kernel,
+    lane_sum,
+    load,
+    lowest_bit,
+    store,
+    where_less,
+)
+
+MAX_ITERATIONS = 300
+
+_inner = njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
+
+
+class DenseRows(NamedTuple):
+    n: int
+    m: int
+    ceiling: Floats  # [tile, lane]: infinite for a row and 0 for padding, which so costs nothing
+    tiles: Floats
+
+
+class SparseRows(NamedTuple):
+    n: int
+    m: int
+    ceiling: Floats
+    values: Floats
+    columns: Labels
+    starts: Labels
+    norms: Floats
+    scratch: Floats
+
+
+# A centre has m + 1 entries. The last is its squared length, which sparse rows need.
+
+
+def _to_centre(rows: Any, t: int, centres: Floats, c: int) -> Any:
+    """Squared distances from the rows of tile `t` to centre `c`."""
+
+
+def _add_row(rows: Any, i: int, weight: float, sums: Floats, c: int) -> None:
+    """Add `weight` times row `i` to `sums[c]`."""
+
+
+@overload(_to_centre, jit_options={"forceinline": True})
+def _choose_to_centre(rows: Any, t: Any, centres: Any, c: Any) -> Any:
+    def dense(rows: Any, t: Any, centres: Any, c: Any) -> Any:
+        return squared_distances(rows.tiles, t, centres, c)
+
+    def sparse(rows: Any, t: Any, centres: Any, c: Any) -> Any:
+        for i in range(t * WIDTH, min(rows.n, (t + 1) * WIDTH)):
+            product = 0.0
+            for at in range(rows.starts[i], rows.starts[i + 1]):
+                product += rows.values[at] * centres[c, rows.columns[at]]
+            rows.scratch[0, i % WIDTH] = max(rows.norms[i] - 2 * product + centres[c, rows.m], 0.0)
+        return load(rows.scratch, (0,))
+
+    return dense if rows.instance_class is DenseRows else sparse
+
+
+@overload(_add_row, jit_options={"forceinline": True})
+def _choose_add_row(rows: Any, i: Any, weight: Any, sums: Any, c: Any) -> Any:
+    def dense(rows: Any, i: Any, weight: Any, sums: Any, c: Any) -> None:
+        for j in range(rows.m):
+            sums[c, j] += weight * rows.tiles[i // WIDTH, j, i % WIDTH]
+
+    def sparse(rows: Any, i: Any, weight: Any, sums: Any, c: Any) -> None:
+        for at in range(rows.starts[i], rows.starts[i + 1]):
+            sums[c, rows.columns[at]] += weight * rows.values[at]
+
+    return dense if rows.instance_class is DenseRows else sparse
+
+
+class _Work(NamedTuple):
+    """The arrays of one fit, reused by the next."""
+
+    centres: Floats
+    sums: Floats  # a row per cluster; its last entry is the cluster's size
+    labels: Floats  # [tile, lane], as floats so that they fit in lanes; -1 before any assignment
+    costs: Floats  # [tile, lane]: squared distance to the nearest centre
+    cumulative: Floats  # running total of the costs, by tile
+    random: Any  # the state of the generator
+
+
+@_inner
+def _new_work(rows: Any, k: int) -> _Work:
+    tiles, dtype = len(rows.ceiling), rows.ceiling.dtype
+    return _Work(
+        np.empty((k + 1, rows.m + 1), dtype),
+        np.empty((k + 1, rows.m + 1), np.float64),
+        np.empty((tiles, WIDTH), dtype),
+        np.empty((tiles, WIDTH), dtype),
+        np.empty(tiles, np.float64),
+        np.empty(1, np.uint64),
+    )
+
+
+@_inner
+def _uniform(state: Any) -> float:
+    """The next number in [0, 1) of a SplitMix64 generator."""
+    state[0] += np.uint64(0x9E3779B97F4A7C15)
+    z = state[0]
+    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return ((z ^ (z >> np.uint64(31))) >> np.uint64(11)) / 2.0**53
+
+
+@_inner
+def _copy(source: Floats, target: Floats, count: int) -> None:
+    # Spelt out because a slice assignment takes a second to compile.
+    for i in range(count):
+        for j in range(source.shape[1]):
+            target[i, j] = source[i, j]
+
+
+@_inner
+def _centre_on_mean(centres: Floats, sums: Floats, c: int) -> float:
+    """Move centre `c` to its cluster's mean, and return the inertia that this saves."""
+    m = centres.shape[1] - 1
+    size, shift, norm = sums[c, m], 0.0, 0.0
+    if size > 0:
+        for j in range(m):
+            mean = sums[c, j] / size
+            shift += (mean - centres[c, j]) * (mean - centres[c, j])
+            norm += mean * mean
+            centres[c, j] = mean
+        centres[c, m] = norm
+    return size * shift
+
+
+@_inner
+def _centre_on_row(rows: Any, work: _Work, i: int, c: int) -> None:
+    for j in range(rows.m):
+        work.sums[c, j] = 0
+    work.sums[c, rows.m] = 1
+    _add_row(rows, i, 1.0, work.sums, c)
+    _centre_on_mean(work.centres, work.sums, c)
+
+
+@_inner
+def _cost_with(rows: Any, work: _Work, c: int, keep: bool) -> float:
+    """The inertia once centre `c` joins those that `work.costs` reflects; `keep` records it."""
+    total = 0.0
+    for t in range(len(work.costs)):
+        old, new = load(work.costs, (t,)), _to_centre(rows, t, work.centres, c)
+        costs = where_less(new, old, new, old)
+        total += lane_sum(costs)
+        if keep:
+            store(work.costs, (t,), costs)
+            work.cumulative[t] = total
+    return total
+
+
+@_inner
+def _draw_row(rows: Any, work: _Work) -> int:
+    """A row, with probability proportional to its cost."""
+    target = _uniform(work.random) * work.cumulative[-1]
+    t, lane = 0, 0
+    while t < len(work.costs) - 1 and work.cumulative[t] <= target:
+        t += 1
+    target -= work.cumulative[t - 1] if t else 0.0
+    while lane < WIDTH - 1 and work.costs[t, lane] <= target:
+        target -= work.costs[t, lane]
+        lane += 1
+    return min(t * WIDTH + lane, rows.n - 1)
+
+
+@_inner
+def _seed(rows: Any, work: _Work, given: int, k: int) -> float:
+    """Extend the first `given` centres to `k` by greedy k-means++, and return their inertia."""
+    _copy(rows.ceiling, work.costs, len(work.costs))
+    inertia = 0.0
+    for c in range(k):
+        if c >= given:
+            best, least = int(_uniform(work.random) * rows.n), np.inf
+            for _ in range(2 + int(np.log(k)) if c else 0):
+                candidate = _draw_row(rows, work)
+                _centre_on_row(rows, work, candidate, c)
+                inertia = _cost_with(rows, work, c, np.bool_(False))
+                if inertia < least:
+                    best, least = candidate, inertia
+            _centre_on_row(rows, work, best, c)
+        inertia = _cost_with(rows, work, c, np.bool_(True))
+    return inertia
+
+
+@njit(forceinline=True)
+def _move(rows: Any, sums: Floats, i: int, old: int, new: int) -> None:
+    if old >= 0:
+        _add_row(rows, i, -1.0, sums, old)
+        sums[old, rows.m] -= 1
+    _add_row(rows, i, 1.0, sums, new)
+    sums[new, rows.m] += 1
+
+
+@_inner
+def _assign(rows: Any, work: _Work, k: int) -> float:
+    """Give each row its nearest centre. Only rows that change cluster touch the sums."""
+    centres, sums, labels, costs = work.centres, work.sums, work.labels, work.costs
+    inertia = 0.0
+    for t in range(len(costs)):
+        least, nearest = load(rows.ceiling, (t,)), filled(labels, -1)
+        for c in range(k):
+            distances = _to_centre(rows, t, centres, c)
+            nearest = where_less(distances, least, filled(labels, c), nearest)
+            least = where_less(distances, least, distances, least)
+        inertia += lane_sum(least)
+        changed = differing(nearest, load(labels, (t,)))
+        store(costs, (t,), nearest)  # borrowed, to read single lanes
+        while changed:
+            lane = lowest_bit(changed)
+            _move(rows, sums, t * WIDTH + lane, int(labels[t, lane]), int(costs[t, lane]))
+            changed &= changed - 1
+        store(labels, (t,), nearest)
+        store(costs, (t,), least)
+    return inertia
+
+
+@_inner
+def _refill(rows: Any, work: _Work, c: int) -> bool:
+    """Give the empty cluster `c` the row farthest from its centre, if any row is off centre."""
+    farthest, cost = -1, 0.0
+    for i in range(rows.n):
+        t, lane = i // WIDTH, i % WIDTH
+        if work.costs[t, lane] > cost and work.sums[int(work.labels[t, lane]), rows.m] > 1:
+            farthest, cost = i, work.costs[t, lane]
+    if farthest >= 0:
+        t, lane = farthest // WIDTH, farthest % WIDTH
+        _move(rows, work.sums, farthest, int(work.labels[t, lane]), c)
+        work.labels[t, lane], work.costs[t, lane] = c, 0
+    return farthest >= 0
+
+
+@_inner
+def _forget_rows(work: _Work) -> None:
+    for t in range(len(work.labels)):
+        store(work.labels, (t,), filled(work.labels, -1))
+    for c in range(len(work.sums)):
+        for j in range(work.sums.shape[1]):
+            work.sums[c, j] = 0
+
+
+@_inner
+def _lloyd(rows: Any, work: _Work, k: int, tolerance: float) -> float:
+    """Iterate until a step saves less than `tolerance` of the inertia, and return the inertia."""
+    _forget_rows(work)
+    inertia = np.inf
+    for _ in range(MAX_ITERATIONS):
+        previous, assigned = inertia, _assign(rows, work, k)
+        refilled, saved = False, 0.0
+        for c in range(k):
+            if work.sums[c, rows.m] == 0 and _refill(rows, work, c):
+                refilled = True
+        for c in range(k):
+            saved += _centre_on_mean(work.centres, work.sums, c)
+        inertia = assigned if refilled else assigned - saved
+        if previous - inertia <= tolerance * inertia or assigned == 0:
+            break
+    return inertia
+
+
+@kernel
+def best_starts(
+    rows: Any, ks: Labels, seeds: Any, restarts: int, tolerance: float, centres: Floats
+) -> None:
+    """For each `ks[i]`, put the best of `restarts` fits into `centres[i]`."""
+    for i in range(len(ks)):
+        k = ks[i]
+        work = _new_work(rows, k)
+        work.random[0] = seeds[i]
+        least = np.inf
+        for start in range(restarts):
+            _seed(rows, work, np.int64(0), k)
+            inertia = _lloyd(rows, work, k, tolerance)
+            if inertia < least or start == 0:
+                least = inertia
+                _copy(work.centres, centres[i], k)
+
+
+@kernel
+def refine_chain(
+    rows: Any,
+    ks: Labels,
+    seeds: Any,
+    starts: Floats,
+    split_tolerance: float,
+    tolerance: float,
+    labels: Labels,
+    inertias: Floats,
+) -> None:
+    """Finish the fits for consecutive `ks`, given the partition before them in `labels[0]`.
+
+    The result at k - 1 with one more centre competes with `starts`, so inertia never rises with
+    k. That rival is iterated first unless `split_tolerance` is negative.
+    """
+    for i in range(len(ks)):
+        k = ks[i]
+        work, rival = _new_work(rows, k), _new_work(rows, k)
+        _forget_rows(rival)
+        _copy(rival.sums, rival.centres, k)
+        for row in range(rows.n):
+            _move(rows, rival.sums, row, -1, labels[i, row])
+        for c in range(k - 1):
+            _centre_on_mean(rival.centres, rival.sums, c)
+        rival.random[0] = ~seeds[i]
+        split = _seed(rows, rival, k - 1, k)
+        if split_tolerance >= 0:
+            split = _lloyd(rows, rival, k, split_tolerance)
+        _copy(starts[i], work.centres, k)
+        if split < _seed(rows, work, k, k):
+            work = rival
+        inertias[i] = _lloyd(rows, work, k, tolerance)
+        for row in range(rows.n):
+            labels[i + 1, row] = work.labels[row // WIDTH, row % WIDTH]
