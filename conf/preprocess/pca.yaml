@@ -1,0 +1,2 @@
+steps: [pca]
+components: 10

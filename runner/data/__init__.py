@@ -1,0 +1,20 @@
+"""From a file, a generator or a Python object to a clean matrix."""
+
+from .dataset import Dataset
+from .loading import expand, from_python, load, load_like, read_table
+from .preprocess import PreprocessSpec, Transform, dominant_column_note, fit_preprocessing
+from .spec import DatasetSpec
+
+__all__ = [
+    "Dataset",
+    "DatasetSpec",
+    "PreprocessSpec",
+    "Transform",
+    "dominant_column_note",
+    "expand",
+    "fit_preprocessing",
+    "from_python",
+    "load",
+    "load_like",
+    "read_table",
+]

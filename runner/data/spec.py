@@ -1,0 +1,52 @@
+"""What a user can say about a dataset."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass
+class DatasetSpec:
+    """Where the data comes from, and how to read it. `None` always means "work it out"."""
+
+    name: str | None = None
+
+    # The source: one of these three.
+    path: str | None = None
+    bundled: str | None = None
+    generator: str | None = None
+
+    # Passed to the generator.
+    n: int | None = None
+    m: int | None = None
+    k: int | None = None
+    seed: int | None = None
+    params: dict[str, Any] = field(default_factory=dict)
+
+    # The known answer.
+    label: Any = None  # a column, the path of a .cls file, or false for none
+    true_k: Any = None  # a number, or a list of accepted ones
+    noise_label: Any = None
+
+    # Roles of columns. Each list may also be a single name.
+    id: Any = None  # a column, or false for none
+    features: Any = None
+    ignore: Any = None
+    encode: Any = None  # text columns to turn into one column of 0 and 1 per value
+    missing: str = "drop"  # or "impute"
+
+    # The file's layout.
+    transpose: bool | None = None  # by default only .gct files are turned
+    sheet: Any = None  # a name, or a position from 1
+    header: Any = None  # true, false, or the header's line number
+    delimiter: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+
+
+def as_list(value: Any) -> list[Any]:
+    """A setting that may hold nothing, one value or several, as a list."""
+    if value is None:
+        return []
+    return list(value) if hasattr(value, "__iter__") and not isinstance(value, str) else [value]
