@@ -9,7 +9,7 @@ from numba import njit
 from ..base import Floats, Points
 from .lanes import WIDTH, absolute, add_square, filled, kernel, load, root, store
 
-EUCLIDEAN, MANHATTAN, HALF_SQUARED = range(3)
+EUCLIDEAN, MANHATTAN, HALF_SQUARED, GIVEN = range(4)
 
 # `Space` turns rows into unit vectors for cosine and correlation, where 1 - cos = |u - v|² / 2,
 # and scales the columns for Gower, which is then a Manhattan distance.
@@ -59,18 +59,25 @@ def squared_distances(tiles: Floats, t: int, points: Floats, i: int) -> Any:
     return total
 
 
+@njit(forceinline=True)
+def tile_distances(tiles: Floats, t: int, points: Floats, i: int, formula: int) -> Any:
+    """From each row of tile `t` to `points[i]`."""
+    if formula == GIVEN:
+        return load(tiles, (t, i))
+    if formula == MANHATTAN:
+        total = filled(tiles, 0)
+        for j in range(tiles.shape[1]):
+            total = total + absolute(load(tiles, (t, j)) - filled(tiles, points[i, j]))
+        return total
+    total = squared_distances(tiles, t, points, i)
+    return root(total) if formula == EUCLIDEAN else total * filled(tiles, 0.5)
+
+
 @kernel
 def _fill_distances(points: Floats, tiles: Floats, formula: int, out: Floats) -> None:
     for t in range(len(tiles)):
         for i in range(len(points)):
-            if formula == MANHATTAN:
-                total = filled(tiles, 0)
-                for j in range(tiles.shape[1]):
-                    total = total + absolute(load(tiles, (t, j)) - filled(tiles, points[i, j]))
-            else:
-                total = squared_distances(tiles, t, points, i)
-                total = root(total) if formula == EUCLIDEAN else total * filled(tiles, 0.5)
-            store(out, (i, t), total)
+            store(out, (i, t), tile_distances(tiles, t, points, i, formula))
 
 
 def distances_to(targets: Points, metric: str = "euclidean") -> Callable[[Points], Floats]:

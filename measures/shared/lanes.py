@@ -42,7 +42,9 @@ def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         context.cast(builder, value, kind, types.intp)
         for value, kind in zip(cgutils.unpack_tuple(builder, args[1]), index_type)
     ]
-    first = cgutils.get_item_pointer(context, builder, array_type, array, [*index, index[0].type(0)])
+    first = cgutils.get_item_pointer(
+        context, builder, array_type, array, [*index, index[0].type(0)]
+    )
     return builder.bitcast(first, context.get_value_type(Lanes(array_type.dtype)).as_pointer())
 
 
@@ -88,7 +90,9 @@ def filled(_: Any, like: Any, number: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         blank = ir.Constant(context.get_value_type(signature.return_type), ir.Undefined)
         value = context.cast(builder, args[1], number, like.dtype)
-        return _shuffle(builder, builder.insert_element(blank, value, ir.IntType(32)(0)), [0] * WIDTH)
+        return _shuffle(
+            builder, builder.insert_element(blank, value, ir.IntType(32)(0)), [0] * WIDTH
+        )
 
     return Lanes(like.dtype)(like, number), emit
 

@@ -18,6 +18,7 @@ Result = TypeVar("Result")
 METRICS = ("euclidean", "manhattan", "cosine", "correlation", "gower", "precomputed")
 METRICS_WITH_MEANS = ("euclidean", "cosine", "correlation")
 DENSE_CELLS = 50_000_000  # the most cells that a sparse matrix is ever expanded to
+EIGEN_SIZE = 6_000  # the largest matrix whose eigenvectors are sought
 BLOCK_CELLS = 1 << 18  # distances held at once by a blocked pass
 
 
@@ -131,31 +132,48 @@ class Space:
         return 4 * max(float(first(rows).max()) for rows in blocks)  # 1 - cos is a squared length
 
     @lazy
-    def principal(self) -> tuple[Floats, Floats]:
-        """The centred rows on their principal axes, and each axis's sum of squares.
-
-        Axes with no spread are left out, so the number of columns is the data's rank.
-        """
-        if self.m <= self.n:
-            centred = self.dense - self.dense.mean(axis=0)
-            squares, axes = _leading_eigenpairs(centred.T @ centred)
-            return centred @ axes, squares
-        if self.is_sparse:
-            gram = (self.points @ self.points.T).toarray()
-            gram += gram.mean() - gram.mean(axis=0) - gram.mean(axis=1)[:, None]
+    def _eigenpairs(self) -> tuple[Floats, Floats]:
+        """Of the centred columns' products or, for wide data, of the rows'; largest first."""
+        if min(self.n, self.m) > EIGEN_SIZE:
+            raise Undefined(f"it needs principal axes, which are limited to {EIGEN_SIZE:,}")
+        if self.is_sparse and self.m > self.n:
+            products = (self.points @ self.points.T).toarray()
+            products += products.mean() - products.mean(axis=0) - products.mean(axis=1)[:, None]
         else:
-            centred = self.points - self.points.mean(axis=0)
-            gram = centred @ centred.T
-        squares, axes = _leading_eigenpairs(gram)
-        return np.ascontiguousarray(axes * np.sqrt(squares)), squares
+            centred = self.dense - self.dense.mean(axis=0)
+            products = centred.T @ centred if self.m <= self.n else centred @ centred.T
+        values, vectors = np.linalg.eigh(products)
+        kept = np.flatnonzero(values > max(values[-1], 0) * 1e-14 * len(values))[::-1]
+        return values[kept], vectors[:, kept]
+
+    @property
+    def principal_squares(self) -> Floats:
+        """The sum of squares along each principal axis that has any."""
+        return self._eigenpairs[0]
+
+    @lazy
+    def principal(self) -> Floats:
+        """The centred rows on those axes."""
+        squares, vectors = self._eigenpairs
+        if self.m <= self.n:
+            return (self.dense - self.dense.mean(axis=0)) @ vectors
+        return np.ascontiguousarray(vectors * np.sqrt(squares))
+
+    @lazy
+    def principal_axes(self) -> Floats:
+        """Those axes, one a row."""
+        squares, vectors = self._eigenpairs
+        if self.m <= self.n:
+            return vectors.T
+        return (vectors / np.sqrt(squares)).T @ (self.dense - self.dense.mean(axis=0))
 
     @lazy
     def compact(self) -> Space:
         """The same distances in few columns: wide data is turned onto its principal axes."""
         cells = self.points.nnz if self.is_sparse else self.points.size
         wide = cells > 3 * self.n**2 or (self.is_sparse and self.n <= min(self.m, 300))
-        if self.has_means and wide and self.principal[1].size:
-            return Space(self.principal[0], self.metric)
+        if self.has_means and wide and self.n <= EIGEN_SIZE and self.principal_squares.size:
+            return Space(self.principal, self.metric)
         return self
 
     def count_distinct(self, enough: int) -> int:
@@ -170,12 +188,6 @@ class Space:
             if len(seen) >= enough:
                 break
         return len(seen)
-
-
-def _leading_eigenpairs(products: Floats) -> tuple[Floats, Floats]:
-    values, vectors = np.linalg.eigh(products)
-    kept = np.flatnonzero(values > max(values[-1], 0) * 1e-14 * len(values))[::-1]
-    return values[kept], vectors[:, kept]
 
 
 def make_space(data: Any, metric: str = "euclidean") -> Space:

@@ -1,0 +1,1 @@
+"""Clusterers, each a plain function from a space and some k to partitions."""

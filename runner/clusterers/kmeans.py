@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 
 from ...measures.base import Floats, Labels, Points, derive_seed
+from ...measures.options import Count
 from ...measures.shared.distances import aligned, squared_norms, tile
 from ...measures.shared.lanes import WIDTH
-from ...measures.shared.space import Space
+from ...measures.shared.space import METRICS_WITH_MEANS, Space
 from ...measures.shared.threads import thread_count, thread_map
 from .lloyd import DenseRows, SparseRows, best_starts, refine_chain
+from .registry import register_clusterer
 
 SAMPLE_ROWS = 20_000  # above this, restarts run on a sample and the winner is refined on all rows
 # Iterations stop when a step saves less than this share of the inertia.
@@ -19,13 +21,14 @@ START_TOLERANCE, FINAL_TOLERANCE, LARGE_TOLERANCE = 2e-4, 1e-7, 1e-5
 SINGLE_PRECISION_LIMIT = 1e-8
 
 
+@register_clusterer(classifier="centroid", metrics=METRICS_WITH_MEANS, resumes=True)
 def kmeans(
     space: Space,
     ks: Sequence[int],
     seed: int,
     known: Mapping[int, Labels] | None = None,
     *,
-    restarts: int = 10,
+    restarts: Count = 10,
 ) -> dict[int, Labels]:
     """Greedy k-means++ and Lloyd's algorithm, with an inertia that never rises with k."""
     chain = {1: np.zeros(space.n, np.int32), **(known or {})}
@@ -63,7 +66,9 @@ def _fit_chain(
 
     is_sparse = isinstance(rows, SparseRows)
     threaded = thread_count() > 1 and n * m * restarts > 20_000
-    thread_map(start, [slice(i, i + 1) for i in range(len(ks))[::-1]] if threaded else [slice(None)])
+    thread_map(
+        start, [slice(i, i + 1) for i in range(len(ks))[::-1]] if threaded else [slice(None)]
+    )
 
     labels = np.empty((len(ks) + 1, n), np.int32)
     labels[0] = previous

@@ -1,0 +1,67 @@
+"""The gap statistic: ln W against its expectation on data with no clusters."""
+
+import math
+from functools import partial
+
+import numpy as np
+
+from ..base import Score, Undefined
+from ..options import Count, Rows
+from ..partition import NEGLIGIBLE, Partition
+from ..registry import register_measure
+from ..shared.resampling import Null, Population, population
+from ..shared.scatter import scatter
+from ..shared.threads import thread_map
+
+statistic = partial(
+    register_measure,
+    rule="one_se",
+    needs=["means", "refits"],
+    min_k=1,
+    degree=0,
+    cost="B fits",
+    source="Tibshirani, Walther and Hastie 2001",
+)
+
+
+@statistic(presets=["survey", "all"])
+def gap(
+    p: Partition,
+    *,
+    references: Count = 100,
+    null: Null = "uniform",
+    sample_size: Rows | None = None,
+) -> Score:
+    """The mean ln W of B reference sets, uniform in each column's range, minus the data's ln W"""
+    if p.has_noise:
+        raise Undefined("it compares W on equally many rows, and this partition has noise")
+    data = population(p.sweep, sample_size)
+
+    def compute(ks: list[int]) -> dict[int, tuple[float | None, list[float]]]:
+        observed = _log_withins(data, ks)
+        nulls = thread_map(lambda b: _log_withins(data.reference(null, b), ks), range(references))
+        return {k: (observed.get(k), [each[k] for each in nulls if k in each]) for k in ks}
+
+    observed, nulls = p.sweep.for_every_k(("gap", null, references, data.n), p.k, compute)
+    if observed is None or not nulls:
+        raise Undefined("the clusterer did not find that many clusters in the resampled data")
+    expected = float(np.mean(nulls))
+    error = float(np.std(nulls)) * math.sqrt(1 + 1 / len(nulls))
+    logs = {"log_w": observed, "expected_log_w": expected}
+    details = {name: value for name, value in logs.items() if math.isfinite(value)}
+    return Score(expected - observed, error, data.sample_size, None, details)
+
+
+@statistic(presets=["default", "survey", "all"])
+def gap_pc(p: Partition, *, references: Count = 100, sample_size: Rows | None = None) -> Score:
+    """As gap, with references uniform in the box of the data's principal axes"""
+    return gap(p, references=references, null="pca", sample_size=sample_size)
+
+
+def _log_withins(rows: Population, ks: list[int]) -> dict[int, float]:
+    points = rows.for_fitting.points
+    fits = {k: labels for k, labels in rows.labels(sorted({1, *ks})).items() if labels.min() == 0}
+    withins = {k: float(scatter(points, labels, k).squares.sum()) for k, labels in fits.items()}
+    return {
+        k: math.log(w) if w > NEGLIGIBLE * withins[1] else -math.inf for k, w in withins.items()
+    }

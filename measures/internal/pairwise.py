@@ -1,0 +1,201 @@
+"""Indices made of the distances between rows. Most work under any metric."""
+
+import itertools
+import math
+from functools import partial
+from typing import Literal
+
+import numpy as np
+
+from ..base import Floats, Indices, Score, Undefined, ratio
+from ..options import Count
+from ..partition import Partition
+from ..registry import register_measure
+from ..shared.distances import squared_norms
+from ..shared.graphs import neighbours, spanning_tree
+from ..shared.pairs import RowSums, extreme_distances, from_row_sums, row_sums
+from ..shared.sampling import EXACT_PAIR_ROWS, jackknife, require_all_pairs, stratified_rows
+
+index = partial(register_measure, needs=["sums"], cost="n²m", degree=0)
+NBCLUST = ["nbclust", "all"]
+EXACT_MARGIN_WORK = 10**8
+
+
+def silhouette_widths(s: RowSums) -> Floats:
+    """Each row's (b − a) / max(a, b); 0 for a singleton."""
+    sizes = s.sizes[s.labels]
+    a = s.own / np.maximum(sizes - 1, 1)
+    b = np.full(len(a), np.inf)
+    for cluster, size in enumerate(s.sizes):
+        np.minimum(b, s.sums[:, cluster] / size, out=b, where=s.labels != cluster)
+    larger = np.maximum(a, b)
+    return np.divide(b - a, larger, out=np.zeros(len(a)), where=(sizes > 1) & (larger > 0))
+
+
+@index(presets=["default", "survey", *NBCLUST], source="Rousseeuw 1987")
+def silhouette(p: Partition, *, exact: bool = False) -> Score:
+    """The mean of (b − a) / max(a, b): a row's mean distance to its own and the nearest cluster"""
+    return from_row_sums(p, lambda s: s.total(silhouette_widths(s)) / p.n, exact)
+
+
+@index(better="lower", presets=NBCLUST, source="McClain and Rao 1975")
+def mcclain_rao(p: Partition, *, exact: bool = False) -> Score:
+    """The mean distance within clusters / the mean distance between them"""
+    return from_row_sums(p, lambda s: ratio(s.mean_within, s.mean_between), exact)
+
+
+@index(
+    better=None,
+    rule="before_first_below:1",
+    reach=(0, 1),
+    spare_rows=2,
+    min_n=4,
+    presets=NBCLUST,
+    source="Frey and van Groenewoud 1972",
+)
+def frey(p: Partition, *, exact: bool = False) -> float:
+    """From k to k + 1, the change in mean distance between clusters / the change within"""
+    if p.space.metric not in ("cosine", "correlation"):
+        require_all_pairs(p, exact)  # sampling error would swamp both small differences
+    here, finer = row_sums(p, exact=True), row_sums(p.finer, exact=True)
+    return ratio(finer.mean_between - here.mean_between, finer.mean_within - here.mean_within)
+
+
+@index(presets=NBCLUST, source="Milligan 1981")
+def point_biserial(p: Partition, *, exact: bool = False) -> Score:
+    """The correlation of a pair's distance with its being in different clusters"""
+    return _distance_correlation(p, 1 - np.eye(p.k), exact)
+
+
+@index(rule="knee", needs=["sums", "means"], source="Hubert and Arabie 1985")
+def hubert_gamma(p: Partition, *, exact: bool = False) -> Score:
+    """The correlation of a pair's distance with the distance between its centroids"""
+    return _distance_correlation(p, p.centroid_distances, exact)
+
+
+def _distance_correlation(p: Partition, model: Floats, exact: bool) -> Score:
+    """Over all pairs, the correlation of their distance with `model[their clusters]`."""
+    pairs = p.n * (p.n - 1.0)
+    model_mean = p.sizes @ model @ p.sizes / pairs
+    model_variance = p.sizes @ model**2 @ p.sizes / pairs - model_mean**2
+    squares = np.empty(p.n)
+    rows = row_sums(p, exact).rows
+    squares[rows] = _summed_squares(p, rows)
+
+    def correlation(s: RowSums) -> float:
+        mean, mean_square = s.total(s.sums.sum(axis=1)) / pairs, s.total(squares[s.rows]) / pairs
+        product = s.total((s.sums * model[s.labels]).sum(axis=1)) / pairs
+        variance = mean_square - mean**2
+        if variance <= 1e-13 * mean_square or model_variance <= 0:
+            raise Undefined("the distances do not vary")
+        return (product - mean * model_mean) / math.sqrt(variance) / math.sqrt(model_variance)
+
+    return from_row_sums(p, correlation, exact)
+
+
+def _summed_squares(p: Partition, rows: Indices) -> Floats:
+    """For each of `rows`, the sum of its squared distances to all rows."""
+    if p.space.metric == "euclidean":
+        return p.n * p.whole.offsets[rows] ** 2 + p.total
+    if len(rows) > EXACT_PAIR_ROWS and p.space.has_means and not p.space.is_sparse:
+        # Σ (1 − u·v)² from the first two moments of the unit vectors.
+        products = p.space.cached("moments", lambda: p.X.T @ p.X)
+        return p.n - 2 * p.X @ p.X.sum(axis=0) + np.einsum("ij,ij->i", p.X @ products, p.X)
+
+    def compute() -> Floats:
+        return np.concatenate(p.space.map_blocks(lambda _, block: squared_norms(block), rows))
+
+    return p.space.cached("summed squares", compute) if len(rows) == p.n else compute()
+
+
+@index(needs=["extremes"], presets=NBCLUST, source="Dunn 1974")
+def dunn(p: Partition, *, exact: bool = False) -> float:
+    """The least distance between clusters / the greatest within one"""
+    require_all_pairs(p, exact)
+    widest, closest = extreme_distances(p)
+    return ratio(closest, widest)
+
+
+@index(
+    better="lower",
+    needs=["extremes"],
+    presets=["survey", "all"],
+    source="Ackerman and Ben-David 2008",
+)
+def weakest_link(p: Partition, *, exact: bool = False) -> float:
+    """The longest edge of any cluster's minimum spanning tree / the least distance between two"""
+    require_all_pairs(p, exact)
+
+    def longest_edge(rows: Indices) -> float:
+        # Successive partitions keep most of their clusters.
+        key = ("longest edge", rows.tobytes())
+        return p.space.cached(key, lambda: float(spanning_tree(p.space.take(rows)).lengths[-1]))
+
+    longest = max(longest_edge(rows) for rows in p.members if len(rows) > 1)
+    closest = extreme_distances(p)[1]
+    return longest / closest if closest else math.inf
+
+
+@index(presets=["survey", "all"], source="Ackerman and Ben-David 2008")
+def additive_margin(
+    p: Partition, *, variant: Literal["medoid", "exact"] = "medoid", exact: bool = False
+) -> float:
+    """The mean margin between a row's two nearest representatives / the mean distance in clusters
+
+    Representatives are the medoids or, in the `exact` variant, those that give the least margin.
+    """
+    require_all_pairs(p, exact)
+    sums = row_sums(p, exact=True)
+    if variant == "medoid":
+        own, overall = sums.own, sums.sums.sum(axis=1)
+        medoids = [
+            rows[np.lexsort((_rounded(overall[rows]), _rounded(own[rows])))[0]]
+            for rows in p.members
+        ]
+        margin = _mean_margins(p.space.distances_to(np.arange(p.n))(np.array(medoids))[None])[0]
+    else:
+        margin = _least_margin(p)
+    return ratio(float(margin), sums.mean_within)
+
+
+def _rounded(totals: Floats) -> Floats:
+    """So that totals which differ only by rounding are tied."""
+    return np.round(totals / (totals.max() or 1), 12)
+
+
+def _mean_margins(distances: Floats) -> Floats:
+    """From distances shaped (choice, representative, row), each choice's mean margin."""
+    nearest = np.partition(distances, 1, axis=1)
+    return (nearest[:, 1] - nearest[:, 0]).mean(axis=1)
+
+
+def _least_margin(p: Partition) -> float:
+    if p.n * math.prod(p.sizes.tolist()) > EXACT_MARGIN_WORK:
+        raise Undefined("the exact variant has too many sets of representatives; use medoid")
+    distances = p.space.matrix()
+    choices = itertools.product(*p.members)
+    least = math.inf
+    while batch := list(itertools.islice(choices, 1 + 100_000 // p.n)):
+        least = min(least, _mean_margins(distances[np.array(batch)]).min())
+    return least
+
+
+@index(better="lower", needs=[], source="Handl and Knowles 2005")
+def connectivity(p: Partition, *, neighbours: Count = 10, exact: bool = False) -> Score:
+    """Σ 1/j over every row's j-th nearest neighbour that is in another cluster"""
+    if exact or p.n <= EXACT_PAIR_ROWS:
+        return Score(float(_crossings(p, neighbours, None).sum()))
+    rows = stratified_rows(p, 2_000)
+    crossings, labels = _crossings(p, neighbours, rows), p.labels[rows]
+
+    def total(kept: Indices) -> float:
+        counts = np.bincount(labels[kept], minlength=p.k)
+        return float(np.bincount(labels[kept], crossings[kept], p.k) @ (p.sizes / counts))
+
+    return Score(total(np.arange(len(rows))), jackknife(total, labels, p.sizes), len(rows))
+
+
+def _crossings(p: Partition, count: int, rows: Indices | None) -> Floats:
+    nearest = neighbours(p.space, count, rows).rows
+    own = p.labels if rows is None else p.labels[rows]
+    return (p.labels[nearest] != own[:, None]) @ (1 / np.arange(1, nearest.shape[1] + 1))

@@ -1,0 +1,153 @@
+"""Indices that rank the distances within clusters among all distances: one sort serves every k.
+
+Of P pairs, Pw are within clusters and Pb between. s+ counts the comparisons in which a distance
+within is below one between, and s− those in which it is above.
+"""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from ..base import Floats, Indices, Labels, Score, Undefined, ratio
+from ..partition import Partition
+from ..registry import register_measure
+from ..shared.lanes import kernel
+from ..shared.sampling import jackknife, stratified_rows
+from ..shared.space import Space
+
+index = partial(register_measure, cost="n² log n", degree=0)
+
+SORTED_ROWS = 5_000  # up to here all pairs are sorted
+ESTIMATE_ROWS = 1_200
+MOST_SORTED_ROWS = 20_000  # even on request: sorting their pairs takes 6 GB
+
+
+class Ranking(NamedTuple):
+    within_pairs: float
+    between_pairs: float
+    concordant: float
+    discordant: float
+    within_sum: float
+    least_sum: float  # of the Pw smallest distances
+    greatest_sum: float
+
+    @property
+    def comparisons(self) -> float:
+        pairs = self.within_pairs + self.between_pairs
+        return pairs * (pairs - 1) / 2
+
+
+@index(better="lower", presets=["nbclust", "all"], source="Hubert and Levin 1976")
+def c_index(p: Partition, *, exact: bool = False) -> Score:
+    """Where the sum of distances within clusters lies between its least and greatest possible"""
+
+    def position(r: Ranking) -> float:
+        if r.greatest_sum - r.least_sum <= 1e-12 * r.greatest_sum:
+            raise Undefined("the distances do not vary")
+        return max(r.within_sum - r.least_sum, 0) / (r.greatest_sum - r.least_sum)
+
+    return _from_ranking(p, position, exact)
+
+
+@index(source="Baker and Hubert 1975")
+def gamma(p: Partition, *, exact: bool = False) -> Score:
+    """(s+ − s−) / (s+ + s−)"""
+    return _from_ranking(
+        p, lambda r: ratio(r.concordant - r.discordant, r.concordant + r.discordant), exact
+    )
+
+
+@index(better="lower", source="Rohlf 1974")
+def g_plus(p: Partition, *, exact: bool = False) -> Score:
+    """s− / Q, where Q = P (P − 1) / 2"""
+    return _from_ranking(p, lambda r: r.discordant / r.comparisons, exact)
+
+
+@index(source="Rohlf 1974; Milligan 1981")
+def tau(p: Partition, *, exact: bool = False) -> Score:
+    """(s+ − s−) / √(Pw Pb Q)"""
+
+    def correlation(r: Ranking) -> float:
+        scale = math.sqrt(r.within_pairs * r.between_pairs * r.comparisons)
+        return (r.concordant - r.discordant) / scale
+
+    return _from_ranking(p, correlation, exact)
+
+
+def _from_ranking(p: Partition, statistic: Callable[[Ranking], float], exact: bool) -> Score:
+    if exact and p.n > MOST_SORTED_ROWS:
+        raise Undefined(f"exact=true sorts every pair, for at most {MOST_SORTED_ROWS:,} rows")
+    if exact or p.n <= SORTED_ROWS:
+        pairs = p.space.cached("sorted pairs", lambda: _sort_pairs(p.space))
+        return Score(statistic(p.cached("ranking", lambda: _rank(pairs, p.labels, p.sizes))))
+    rows = p.cached("ranked rows", lambda: stratified_rows(p, ESTIMATE_ROWS))
+    labels, sorted_once = (
+        p.labels[rows],
+        [],
+    )  # the sorted pairs are large, so only rankings are kept
+
+    def estimate(kept: Indices) -> float:
+        def rank() -> Ranking:
+            if not sorted_once:
+                sorted_once.append(_sort_pairs(p.space.take(rows)))
+            masked = np.full(len(rows), p.k, np.int32)
+            masked[kept] = labels[kept]
+            return _rank(sorted_once[0], masked, p.sizes)
+
+        return statistic(p.cached(("ranking", kept.tobytes()), rank))
+
+    return Score(estimate(np.arange(len(rows))), jackknife(estimate, labels, p.sizes), len(rows))
+
+
+def _sort_pairs(space: Space) -> tuple[Floats, Indices]:
+    """The distances in order, and the two rows of each packed into one number."""
+    distances = space.condensed()
+    rows = np.arange(space.n, dtype=np.uint32)
+    packed = np.concatenate([i << 16 | rows[i + 1 :] for i in rows])
+    order = np.argsort(distances)
+    return distances[order], packed[order]
+
+
+def _rank(pairs: tuple[Floats, Indices], labels: Labels, sizes: Indices) -> Ranking:
+    """Each pair is weighted by how many it stands for; rows labelled k count for nothing."""
+    k = len(sizes)
+    counts = np.bincount(labels, minlength=k)[:k]
+    all_pairs, seen = (np.outer(c, c) - np.diag(c) for c in (sizes.astype(float), counts))
+    weights = np.zeros((k + 1, k + 1))
+    weights[:k, :k] = all_pairs / np.maximum(seen, 1)
+    within = all_pairs.trace() / 2
+    between = all_pairs.sum() / 2 - within
+    return Ranking(within, between, *_scan(*pairs, labels, weights, within, between))
+
+
+@kernel
+def _scan(
+    distances: Floats,
+    packed: Indices,
+    labels: Labels,
+    weights: Floats,
+    within: float,
+    between: float,
+) -> tuple[float, float, float, float, float]:
+    concordant = discordant = within_sum = least_sum = greatest_sum = 0.0
+    seen = inside = outside = inside_below = outside_below = 0.0
+    previous = -1.0
+    for at in range(len(distances)):
+        distance = distances[at]
+        if distance != previous:  # tied distances are not compared with each other
+            inside_below, outside_below, previous = inside, outside, distance
+        a, b = labels[packed[at] >> 16], labels[packed[at] & 0xFFFF]
+        weight = weights[a, b]
+        same = weight * (a == b)
+        concordant += (weight - same) * inside_below
+        discordant += same * outside_below
+        within_sum += same * distance
+        least_sum += min(max(within - seen, 0.0), weight) * distance
+        seen += weight
+        greatest_sum += min(max(seen - between, 0.0), weight) * distance
+        inside += same
+        outside += weight - same
+    return concordant, discordant, within_sum, least_sum, greatest_sum

@@ -1,0 +1,142 @@
+"""What a measure reads: one partition, with its quantities computed on first use."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from typing import TYPE_CHECKING, TypeVar
+
+import numpy as np
+
+from .base import NOISE, Floats, Indices, Labels, Points, Undefined
+from .labels import cluster_sizes, members
+from .shared.distances import distances_to
+from .shared.memo import Memo, lazy
+from .shared.scatter import Scatter, distances_to_centroids, own_distances, scatter
+from .shared.space import Space
+
+if TYPE_CHECKING:
+    from .sweep import Sweep
+
+Result = TypeVar("Result")
+
+NEGLIGIBLE = 1e-12  # a share of the total sum of squares that counts as none
+
+
+class Partition:
+    """The labels that a clusterer gave at one k. Rows labelled as noise are left out.
+
+    labels: codes 0..k-1, one for each row of `X`.
+    sweep: the run that the partition belongs to.
+    """
+
+    def __init__(self, sweep: Sweep, labels: Labels) -> None:
+        self.sweep = sweep
+        self.all_labels = labels
+        self.sizes: Indices = cluster_sizes(labels)
+        self.k = len(self.sizes)
+        self.n = int(self.sizes.sum())
+        self.has_noise = self.n < len(labels)
+        self.labels: Labels = labels[labels != NOISE] if self.has_noise else labels
+        self._memo = Memo()
+
+    def cached(self, key: Hashable, compute: Callable[[], Result]) -> Result:
+        return self._memo.get(key, compute)
+
+    @lazy
+    def space(self) -> Space:
+        whole = self.sweep.space
+        return whole.take(np.flatnonzero(self.all_labels != NOISE)) if self.has_noise else whole
+
+    @property
+    def X(self) -> Points:
+        """The rows: unit vectors under cosine and correlation, distances under precomputed."""
+        return self.space.points
+
+    @property
+    def m(self) -> int:
+        return self.space.m
+
+    @lazy
+    def members(self) -> list[Indices]:
+        return members(self.labels)
+
+    @property
+    def finer(self) -> Partition:
+        """The partition at k + 1."""
+        return self._neighbour(self.k + 1)
+
+    @property
+    def coarser(self) -> Partition:
+        """The partition at k - 1."""
+        return self._neighbour(self.k - 1)
+
+    def _neighbour(self, k: int) -> Partition:
+        if k == 1:
+            return self.whole
+        try:
+            other = self.sweep.partition(k)
+        except Undefined as why:
+            raise Undefined(f"it needs k = {k}, and {why}") from None
+        noisy = self.has_noise or other.has_noise
+        if noisy and not np.array_equal(self.all_labels == NOISE, other.all_labels == NOISE):
+            raise Undefined(
+                "it compares neighbouring k, and they leave out different rows as noise"
+            )
+        return other
+
+    @lazy
+    def whole(self) -> Partition:
+        """The same rows as one cluster."""
+        if self.has_noise:
+            return Partition(self.sweep, np.minimum(self.all_labels, 0))
+        return self.sweep.partition(1)
+
+    @lazy
+    def scatter(self) -> Scatter:
+        if not self.space.has_means:
+            raise Undefined(f"it needs cluster means, which metric={self.space.metric} lacks")
+        return scatter(self.X, self.labels, self.k)
+
+    @property
+    def centroids(self) -> Floats:
+        return self.scatter.centroids
+
+    @lazy
+    def cluster_squares(self) -> Floats:
+        """Each cluster's sum of squared distances to its mean."""
+        return self.scatter.squares.sum(axis=1)
+
+    @property
+    def total(self) -> float:
+        """T: the sum of squared distances to the overall mean."""
+        return float(self.whole.cluster_squares[0])
+
+    @lazy
+    def within(self) -> float:
+        """W: the sum of squared distances to the cluster means."""
+        within = float(self.cluster_squares.sum())
+        return 0.0 if within <= NEGLIGIBLE * self.total else within
+
+    @property
+    def between(self) -> float:
+        return max(self.total - self.within, 0.0)
+
+    @lazy
+    def offsets(self) -> Floats:
+        """Each row's distance to its own centroid."""
+        return own_distances(self.X, self.labels, self.centroids)
+
+    def to_centroids(self) -> Floats:
+        """Each row's distance to every centroid."""
+        return distances_to_centroids(self.X, self.centroids)
+
+    @lazy
+    def centroid_distances(self) -> Floats:
+        """The k × k distances between centroids; those that differ only by rounding are 0."""
+        distances = distances_to(self.centroids)(self.centroids)
+        return np.where(distances**2 * self.n <= 1e-28 * self.total, 0.0, distances)
+
+    @property
+    def separations(self) -> Floats:
+        """The distance between each pair of centroids."""
+        return self.centroid_distances[np.triu_indices(self.k, 1)]

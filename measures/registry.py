@@ -1,0 +1,162 @@
+"""The one place where a measure is declared. Presets, listings, docs and tests all read it."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any, Literal
+
+from .base import InputError, unknown
+from .options import option_defaults
+from .rules import Rule, make_rule
+
+Kind = Literal["internal", "external", "stability"]
+
+# What a measure may need, beyond the labels.
+NEEDS = {
+    "means": "cluster means, so a metric that has them",
+    "sums": "each row's total distance to each cluster",
+    "extremes": "each row's least and greatest distance to each cluster",
+    "refits": "a clusterer to fit to other data",
+    "model": "a fitted model",
+}
+
+
+@dataclass(frozen=True)
+class Measure:
+    name: str
+    function: Callable[..., Any]
+    kind: Kind
+    better: Literal["higher", "lower"] | None
+    rule: Rule | None
+    min_k: int
+    spare_rows: int
+    min_n: int
+    needs: frozenset[str]
+    reach: tuple[int, int]
+    range_dependent: bool
+    degree: float | None
+    presets: frozenset[str]
+    formula: str
+    cost: str
+    source: str
+    version: str | None
+
+    @property
+    def options(self) -> Mapping[str, Any]:
+        return option_defaults(self.function)
+
+    def says_one(self, rule: Rule | None = None) -> bool:
+        """Whether `rule`, by default the measure's own, can answer k = 1."""
+        rule = rule or self.rule
+        if rule is None:
+            return False
+        if rule.name in ("last_stable", "best_significant", "before_first_below"):
+            return True
+        return self.min_k == 1 and rule.reach[0] == 0
+
+
+_MEASURES: dict[str, Measure] = {}
+_BUILT_IN = ("internal", "stability", "external")
+PRESETS = ("default", "survey", "nbclust", "all")
+
+
+def register_measure(
+    function: Callable[..., Any] | None = None,
+    *,
+    name: str | None = None,
+    kind: Kind = "internal",
+    better: Literal["higher", "lower"] | None = "higher",
+    rule: str | Mapping[str, Any] | None = None,
+    min_k: int = 2,
+    spare_rows: int = 1,
+    min_n: int = 3,
+    needs: Iterable[str] = (),
+    reach: tuple[int, int] = (0, 0),
+    range_dependent: bool = False,
+    degree: float | None = None,
+    presets: Iterable[str] = ("all",),
+    formula: str = "",
+    cost: str = "",
+    source: str = "",
+    version: str | int | None = None,
+) -> Any:
+    """Declare a measure; use it as a decorator, with or without arguments.
+
+    An internal or stability measure is called with a `Partition`, an external one with a
+    `Contingency` table. It returns a number or a `Score`, or raises `Undefined`. Its keyword-only
+    parameters are its options.
+
+    better: which direction is good; None for a test or a curve that is read by its shape.
+    rule: the default rule; by default the best value wins.
+    min_k, spare_rows: the measure has values from `min_k` to n - `spare_rows`.
+    min_n: the fewest rows on which it means anything.
+    needs: names from `NEEDS`.
+    reach: how many partitions below and above k it reads.
+    range_dependent: whether its values change with the range of k.
+    degree: multiplying the data by c multiplies the value by c**degree; None if not so simple.
+    version: stored values are reused only for the same version, and never if there is none.
+    """
+
+    def register(function: Callable[..., Any]) -> Callable[..., Any]:
+        title = name or function.__name__
+        built_in = _is_built_in(function)
+        if not built_in and (title in PRESETS or title in ("recommended", "majority")):
+            raise InputError(f"The name {title!r} is reserved. Give your measure another.")
+        if not built_in and title in measures() and _is_built_in(_MEASURES[title].function):
+            raise InputError(f"There is a built-in measure {title!r}. Give yours another name.")
+        for what, given, known in (
+            ("kind", [kind], _BUILT_IN),
+            ("direction", [better], ("higher", "lower", None)),
+            ("need", needs, NEEDS),
+        ):
+            for each in set(given).difference(known):
+                raise unknown(what, each, known)
+        if rule is None and better is None:
+            raise InputError(f"The measure {title!r} has no better direction, so it needs a rule.")
+        default = rule or ("max" if better == "higher" else "min")
+        declared = 1 if built_in and version is None else version
+        _MEASURES[title] = Measure(
+            title,
+            function,
+            kind,
+            better,
+            None if kind == "external" else make_rule(default),
+            min_k,
+            spare_rows,
+            min_n,
+            frozenset(needs),
+            reach,
+            range_dependent,
+            degree,
+            frozenset(presets),
+            formula or (function.__doc__ or "").strip().split("\n\n")[0],
+            cost,
+            source,
+            None if declared is None else str(declared),
+        )
+        return function
+
+    return register if function is None else register(function)
+
+
+def _is_built_in(function: Callable[..., Any]) -> bool:
+    return getattr(function, "__module__", "").startswith(f"{__package__}.")
+
+
+def measures(kind: Kind | None = None) -> dict[str, Measure]:
+    """The registered measures by name."""
+    for package in _BUILT_IN:
+        import_module(f"{__package__}.{package}")
+    ordered = sorted(_MEASURES.values(), key=lambda measure: _BUILT_IN.index(measure.kind))
+    return {each.name: each for each in ordered if kind in (None, each.kind)}
+
+
+def get_measure(name: str) -> Measure:
+    if name not in _MEASURES and name not in measures():
+        raise unknown("measure", name, measures())
+    return _MEASURES[name]
+
+
+def preset(name: str) -> list[str]:
+    """The names of the criteria in a preset."""
+    return [m.name for m in measures().values() if name in m.presets and m.kind != "external"]

@@ -1,0 +1,293 @@
+"""Rules turn a measure's curve over k into a pick. They read stored values and nothing else."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from .base import InputError, Score, unknown
+from .options import Share, option_defaults, resolve_options
+
+Ties = Literal["smallest", "largest"]
+WIDEN = "widen the range with a larger k.max"
+
+
+class NoPick(Exception):
+    """Raised by a rule that chooses no k. The message says why."""
+
+
+@dataclass(frozen=True)
+class Curve:
+    """A measure's scores by k. Those just outside the range are read but never picked."""
+
+    scores: Mapping[int, Score]
+    k_min: int
+    k_max: int
+    better: str | None = None
+
+    @property
+    def values(self) -> dict[int, float]:
+        return {k: s.value for k, s in sorted(self.scores.items()) if s.value is not None}
+
+    @property
+    def candidates(self) -> dict[int, float]:
+        return {k: value for k, value in self.values.items() if self.k_min <= k <= self.k_max}
+
+    def detail(self, k: int, name: str) -> Any:
+        details = self.scores[k].details or {}
+        if name not in details:
+            raise NoPick(f"this rule needs each value's {name}, which the measure does not store")
+        return details[name]
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A rule's name with the values of its parameters."""
+
+    name: str
+    params: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def reach(self) -> tuple[int, int]:
+        """How far below and above the range the rule reads."""
+        return RULES[self.name][1]
+
+    def __str__(self) -> str:
+        defaults = option_defaults(RULES[self.name][0])
+        own = [f"{key}={value}" for key, value in self.params.items() if value != defaults[key]]
+        return f"{self.name}({', '.join(own)})" if own else self.name
+
+
+@dataclass(frozen=True)
+class Pick:
+    k: int | None
+    at_edge: bool = False
+    note: str | None = None
+
+
+RULES: dict[str, tuple[Callable[..., int], tuple[int, int]]] = {}
+
+
+def _rule(name: str, below: int = 0, above: int = 0) -> Callable[[Callable[..., int]], Any]:
+    def register(function: Callable[..., int]) -> Callable[..., int]:
+        RULES[name] = function, (below, above)
+        return function
+
+    return register
+
+
+def _best(values: Mapping[int, float], tolerance: float = 0, ties: Ties = "smallest") -> int:
+    values = {k: value for k, value in values.items() if not math.isnan(value)}
+    if not values:
+        raise NoPick("the rule needs values at neighbouring k")
+    top = max(values.values())
+    tied = [k for k, v in values.items() if math.isclose(v, top, rel_tol=1e-12, abs_tol=tolerance)]
+    return min(tied) if ties == "smallest" else max(tied)
+
+
+def _first(ks: Sequence[int], why_none: str) -> int:
+    if not ks:
+        raise NoPick(f"{why_none}; {WIDEN}")
+    return ks[0]
+
+
+def _one_cluster(curve: Curve, why: str) -> int:
+    if curve.k_min > 1:
+        raise NoPick(f"{why}; widen the range with k.min=1, and k.max if there may be more")
+    return 1
+
+
+def _bends(curve: Curve) -> dict[int, float]:
+    v = curve.values
+    return {k: v[k - 1] - 2 * v[k] + v[k + 1] for k in curve.candidates if {k - 1, k + 1} <= set(v)}
+
+
+@_rule("max")
+def maximum(curve: Curve, *, tolerance: Share = 0.0, ties: Ties = "smallest") -> int:
+    """The highest value; those within `tolerance` of it are tied."""
+    return _best(curve.candidates, tolerance, ties)
+
+
+@_rule("min")
+def minimum(curve: Curve, *, tolerance: Share = 0.0, ties: Ties = "smallest") -> int:
+    """The lowest value; those within `tolerance` of it are tied."""
+    return _best({k: -value for k, value in curve.candidates.items()}, tolerance, ties)
+
+
+@_rule("first_below")
+def first_below(curve: Curve, *, threshold: float, floor: float | None = None) -> int:
+    """The first k whose value is at most `threshold`, and not under `floor`."""
+    low = -math.inf if floor is None else floor
+    fired = [k for k, value in curve.candidates.items() if low <= value <= threshold]
+    return _first(fired, f"no value is {threshold:g} or less")
+
+
+@_rule("last_above")
+def last_above(curve: Curve, *, threshold: float) -> int:
+    """The largest k whose value exceeds `threshold`."""
+    fired = [k for k, value in curve.candidates.items() if value > threshold]
+    if not fired:
+        raise NoPick(f"no value exceeds {threshold:g}; widen the range")
+    return fired[-1]
+
+
+@_rule("one_se", above=1)
+def one_standard_error(curve: Curve, *, factor: float = 1.0) -> int:
+    """The first k that the next does not beat by more than `factor` of its standard errors."""
+    v, sign = curve.values, -1 if curve.better == "lower" else 1
+    if all(score.se is None for score in curve.scores.values()):
+        raise NoPick("this rule needs standard errors, which the measure does not have")
+
+    def holds(k: int) -> bool:
+        if k + 1 not in v:
+            return sign * v[k] == math.inf  # nothing can beat a perfect fit
+        return sign * v[k] >= sign * v[k + 1] - factor * (curve.scores[k + 1].se or 0)
+
+    return _first(list(filter(holds, curve.candidates)), "each k beats the one before")
+
+
+@_rule("elbow", below=1, above=1)
+def elbow(curve: Curve) -> int:
+    """The largest second difference: where a falling curve flattens."""
+    return _best(_bends(curve))
+
+
+@_rule("knee", below=1, above=1)
+def knee(curve: Curve) -> int:
+    """The smallest second difference: where a rising curve flattens."""
+    return _best({k: -bend for k, bend in _bends(curve).items()})
+
+
+@_rule("step", below=1)
+def step(curve: Curve) -> int:
+    """The largest change from the k before."""
+    v = curve.values
+    return _best({k: abs(v[k] - v[k - 1]) for k in curve.candidates if k - 1 in v})
+
+
+@_rule("largest_drop", above=1)
+def largest_drop(curve: Curve) -> int:
+    """The k after which the value falls most."""
+    v = curve.values
+    return _best({k: v[k] - v[k + 1] for k in curve.candidates if k + 1 in v})
+
+
+@_rule("before_first_below", above=1)
+def before_first_below(curve: Curve, *, threshold: float) -> int:
+    """The k before the first whose value is under `threshold`."""
+    fired = [k - 1 for k, value in curve.values.items() if value < threshold]
+    k = _first([k for k in fired if k <= curve.k_max], f"no value is under {threshold:g}")
+    if k < curve.k_min:
+        raise NoPick(f"it points to k = {k}; widen the range with a smaller k.min")
+    return k
+
+
+@_rule("first_accepted")
+def first_accepted(curve: Curve) -> int:
+    """The first k at which the measure's own test finds the next split not worth making."""
+    for k in range(curve.k_min, curve.k_max + 1):
+        if k not in curve.candidates:
+            # The tests form a sequence: one that cannot be made may be the one that would stop it.
+            raise NoPick(
+                f"at k = {k} {curve.scores.get(k, Score(None)).reason or 'it has no value'}"
+            )
+        if curve.detail(k, "accepted"):
+            return k
+    raise NoPick(f"every split is significant; {WIDEN}")
+
+
+@_rule("last_stable")
+def last_stable(curve: Curve, *, share: Share = 0.95, eta: float | None = None) -> int:
+    """The largest k whose value reaches `share`, else 1; `eta` recounts the stored repeats."""
+    shares = curve.candidates
+    if eta is not None:
+        repeats = {k: curve.detail(k, "repeats") for k in shares}
+        shares = {k: sum(s > eta for s in each) / len(each) for k, each in repeats.items()}
+    stable = [k for k, value in shares.items() if value >= share]
+    return stable[-1] if stable else _one_cluster(curve, "no k is stable")
+
+
+@_rule("best_significant")
+def best_significant(
+    curve: Curve,
+    *,
+    p_max: Share = 0.05,
+    d_min: float = 0.05,
+    tolerance: Share = 0.0,
+    ties: Ties = "smallest",
+) -> int:
+    """The highest value among those of at least `d_min` with p at most `p_max`, else 1."""
+    kept = {
+        k: v for k, v in curve.candidates.items() if curve.detail(k, "p") <= p_max and v >= d_min
+    }
+    return _best(kept, tolerance, ties) if kept else _one_cluster(curve, "no k beats the null")
+
+
+def make_rule(given: str | Mapping[str, Any] | Rule, usual: Rule | None = None) -> Rule:
+    """A checked rule from `"max"`, `"first_below:5"`, `"max:ties=largest"` or a mapping.
+
+    Parameters that are not given come from `usual`, if that is the same rule.
+    """
+    if isinstance(given, Rule):
+        name, params = given.name, dict(given.params)
+    elif isinstance(given, Mapping):
+        params = dict(given)
+        name = params.pop("name", usual and usual.name)
+    else:
+        name, _, text = str(given).partition(":")
+        params = _parse_params(name, text) if name in RULES else {}
+    if name not in RULES:
+        raise unknown("rule", name, RULES)
+    inherited = usual.params if usual and usual.name == name else {}
+    return Rule(name, resolve_options(RULES[name][0], {**inherited, **params}, f"rule {name}"))
+
+
+def _parse_params(name: str, text: str) -> dict[str, Any]:
+    params: dict[str, Any] = {}
+    positions = list(option_defaults(RULES[name][0]))
+    for position, part in enumerate(filter(None, text.split(","))):
+        key, _, value = part.rpartition("=")
+        if not key and position >= len(positions):
+            raise InputError(f"The rule {name} takes {len(positions)} parameters, not {text!r}.")
+        key = key.strip() or positions[position]
+        try:
+            params[key] = float(value)
+        except ValueError:
+            params[key] = value.strip()
+    return params
+
+
+def apply_rule(rule: Rule, curve: Curve, sizes: Mapping[int, Sequence[int]], least_k: int) -> Pick:
+    """The rule's pick, with what a reader should know about it.
+
+    `sizes` are the cluster sizes of the run's partitions, and `least_k` is the least k at which
+    the measure has a value.
+    """
+    try:
+        _require_values(curve)
+        k = RULES[rule.name][0](curve, **rule.params)
+    except NoPick as why:
+        return Pick(None, note=str(why))
+    notes = []
+    rows = sum(sizes.get(k, ()))
+    if k == curve.k_max and not 0 < rows <= k + 1:
+        notes.append(f"at the top of the range; {WIDEN}")
+    elif k == curve.k_min > least_k:
+        notes.append("at the bottom of the range; widen it with a smaller k.min")
+    at_edge = bool(notes)
+    strays = [size for size in sizes.get(k, ()) if size <= min(5, max(1, rows // 50))]
+    if strays and rows >= 5 * k:
+        verb = "only splits off" if len(strays) == k - 1 else "gives a cluster of their own to"
+        notes.append(f"k = {k} {verb} outliers: {sum(strays)} of {rows:,} rows")
+    return Pick(k, at_edge, "; ".join(notes) or None)
+
+
+def _require_values(curve: Curve) -> None:
+    inside = [s for k, s in sorted(curve.scores.items()) if curve.k_min <= k <= curve.k_max]
+    if not any(k > 1 for k in curve.candidates) and (curve.k_max > 1 or not curve.candidates):
+        reasons = Counter(score.reason for score in inside[1:] or inside if score.reason)
+        raise NoPick(reasons.most_common(1)[0][0] if reasons else "it has no values")
+    for score in inside:
+        if score.details and "no_pick" in score.details:
+            raise NoPick(score.details["no_pick"])

@@ -1,0 +1,88 @@
+"""Placing new rows into partitions, as the clusterer that made them would."""
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+
+from ..base import Floats, Indices, Labels, Points, Undefined
+from .distances import distances_to
+from .lanes import kernel
+from .scatter import scatter
+from .space import Space
+
+
+def classify(
+    classifier: str, space: Space, train: Indices, fits: Mapping[int, Labels], test: Indices
+) -> dict[int, Labels]:
+    """For each partition of the rows `train`, the labels of the rows `test`."""
+    if not fits:
+        return {}
+    if classifier == "neighbour":
+        blocks = space.map_blocks(lambda _, block: block.argmin(axis=1), test, train)
+        nearest = np.concatenate(blocks)
+        return {k: labels[nearest] for k, labels in fits.items()}
+    if classifier == "medoid":
+        rows = np.concatenate([train[each] for each in _medoids(space, train, fits)])
+        return _nearest_of_each(space.distances_to(test)(rows), fits)
+    if not space.has_means:
+        raise Undefined(f"its classifier needs cluster means, which metric={space.metric} lacks")
+    known, new = space.points[train], space.points[test]
+    if classifier == "dlda":
+        return {k: _discriminate(known, labels, k, new) for k, labels in fits.items()}
+    centroids = [scatter(known, labels, k).centroids for k, labels in fits.items()]
+    return _nearest_of_each(distances_to(new)(np.concatenate(centroids)), fits)
+
+
+def nearest_exemplar(exemplars: Points, metric: str) -> Callable[[Points], Indices]:
+    """A function from rows to the position of each one's nearest exemplar."""
+    measure = distances_to(exemplars, metric)
+    step = max(64, (1 << 20) // exemplars.shape[0])
+
+    def nearest(points: Points) -> Indices:
+        starts = range(0, points.shape[0], step)
+        return np.concatenate([measure(points[at : at + step]).argmin(axis=1) for at in starts])
+
+    return nearest
+
+
+def _medoids(space: Space, train: Indices, fits: Mapping[int, Labels]) -> list[Indices]:
+    """For each partition, the position in `train` of each cluster's medoid."""
+    indicators = np.concatenate([labels == np.arange(k)[:, None] for k, labels in fits.items()])
+    columns = indicators.T.astype(float)
+    sums = np.concatenate(space.map_blocks(lambda _, block: block @ columns, train, train))
+    medoids = np.where(indicators, sums.T, np.inf).argmin(axis=1)
+    return np.split(medoids, np.cumsum(list(fits))[:-1])
+
+
+def _discriminate(known: Points, labels: Labels, k: int, new: Points) -> Labels:
+    """Diagonal linear discriminant analysis: columns weighted by 1 / pooled variance."""
+    parts = scatter(known, labels, k)
+    sizes, within = np.bincount(labels + 1)[1:], parts.squares.sum(axis=0)
+    mean = sizes @ parts.centroids / sizes.sum()
+    means = parts.centroids - mean
+    total = within + sizes @ means**2
+    weights = np.where(total > 0, 1 / np.maximum(within, 1e-12 * total), 0)
+    slopes = means * weights
+    return (
+        (new @ slopes.T - ((means / 2 + mean) * slopes).sum(axis=1)).argmax(axis=1).astype(np.int32)
+    )
+
+
+def _nearest_of_each(distances: Floats, fits: Mapping[int, Labels]) -> dict[int, Labels]:
+    """`distances` has a row for each cluster of each partition in turn."""
+    labels = np.zeros((len(fits), distances.shape[1]), np.int32)
+    _argmin_by_partition(np.array(distances, order="C"), np.array(list(fits)), labels)
+    return dict(zip(fits, labels))
+
+
+@kernel
+def _argmin_by_partition(distances: Floats, ks: Indices, labels: Labels) -> None:
+    first = 0
+    for p in range(len(ks)):
+        least, nearest = distances[first], labels[p]
+        for c in range(1, ks[p]):
+            row = distances[first + c]
+            for i in range(len(row)):
+                nearest[i] = c if row[i] < least[i] else nearest[i]
+                least[i] = min(row[i], least[i])
+        first += ks[p]

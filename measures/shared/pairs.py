@@ -1,0 +1,205 @@
+"""One blocked pass over the pair distances, for every k and every measure that reads them.
+
+Rows are sorted so that those which share a cluster in every partition lie together. A row's
+distances are then summed once per such cell, and each cell's sum is added to one cluster of each
+partition. No n × n matrix is held.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..base import Floats, Indices, Labels, Score, Undefined
+from ..partition import Partition
+from .distances import aligned
+from .lanes import WIDTH, filled, kernel, load, store, where_less
+from .sampling import EXACT_PAIR_ROWS, jackknife, stratified_rows
+from .space import Space
+from .threads import thread_map
+
+ESTIMATE_ROWS = 4_000  # rows whose distances to all others are summed, when not all rows are
+_ROWS_AT_ONCE, _COLUMNS_AT_ONCE = 2 * WIDTH, 512
+
+
+@dataclass(frozen=True)
+class RowSums:
+    """The total distance from each of some rows to each cluster."""
+
+    rows: Indices
+    labels: Labels
+    sizes: Indices  # of the whole clusters
+    sums: Floats  # [row, cluster]
+    farthest_own: Floats | None = None
+    nearest_other: Floats | None = None
+
+    @property
+    def own(self) -> Floats:
+        return self.sums[np.arange(len(self.rows)), self.labels]
+
+    def total(self, values: Floats) -> float:
+        """The sum of a quantity over all rows, from its `values` on these."""
+        counts = np.bincount(self.labels, minlength=len(self.sizes))
+        return float(values @ (self.sizes / np.maximum(counts, 1))[self.labels])
+
+    @property
+    def within_pairs(self) -> int:
+        return sum(math.comb(size, 2) for size in self.sizes.tolist())
+
+    @property
+    def between_pairs(self) -> int:
+        return math.comb(int(self.sizes.sum()), 2) - self.within_pairs
+
+    @property
+    def mean_within(self) -> float:
+        if not self.within_pairs:
+            raise Undefined("no cluster has two rows")
+        return self.total(self.own) / 2 / self.within_pairs
+
+    @property
+    def mean_between(self) -> float:
+        return self.total(self.sums.sum(axis=1) - self.own) / 2 / self.between_pairs
+
+    def subset(self, kept: Indices) -> "RowSums":
+        return replace(self, rows=self.rows[kept], labels=self.labels[kept], sums=self.sums[kept])
+
+
+def row_sums(p: Partition, exact: bool = False) -> RowSums:
+    """The sums for all rows or, on large data, for a sample stratified by the partition."""
+    if p.space.metric in ("cosine", "correlation"):
+        # Here a distance is half a squared length, which sums in closed form.
+        sums = p.to_centroids()
+        sums *= sums
+        sums *= p.sizes / 2
+        sums += p.cluster_squares / 2
+        return RowSums(np.arange(p.n), p.labels, p.sizes, sums)
+    return _shared_pass(p, exact or p.n <= EXACT_PAIR_ROWS, extremes=False)
+
+
+def from_row_sums(p: Partition, statistic: Callable[[RowSums], float], exact: bool) -> Score:
+    """`statistic` of the partition's row sums, with a standard error if they are a sample."""
+    sums = row_sums(p, exact)
+    if len(sums.rows) == p.n:
+        return Score(statistic(sums))
+    error = jackknife(lambda kept: statistic(sums.subset(kept)), sums.labels, p.sizes)
+    return Score(statistic(sums), error, len(sums.rows))
+
+
+def extreme_distances(p: Partition) -> tuple[float, float]:
+    """The greatest distance within a cluster, and the least between two."""
+    sums = _shared_pass(p, exact=True, extremes=True)
+    assert sums.farthest_own is not None and sums.nearest_other is not None
+    return float(sums.farthest_own.max()), float(sums.nearest_other.min())
+
+
+def _shared_pass(p: Partition, exact: bool, extremes: bool) -> RowSums:
+    sweep = p.sweep
+    extremes = extremes or ("extremes" in sweep.planned and p.n <= EXACT_PAIR_ROWS)
+    key = ("pair sums", exact, extremes)
+    if p.has_noise:  # it has rows of its own
+        return p.cached(key, lambda: sum_distances([p], exact, extremes)[0])
+
+    def compute(ks: list[int]) -> dict[int, RowSums]:
+        found = [each for each in sweep.partitions(ks) if not each.has_noise]
+        return dict(zip([each.k for each in found], sum_distances(found, exact, extremes)))
+
+    planned = sweep.planned.get("sums", set()) | sweep.planned.get("extremes", set())
+    return sweep.for_every_k(key, p.k, compute, [k for k in planned if k > 1])
+
+
+def sum_distances(partitions: Sequence[Partition], exact: bool, extremes: bool) -> list[RowSums]:
+    """One pass for partitions of the same rows."""
+    space = partitions[0].space
+    rows, samples = np.arange(space.n), None
+    if not exact:
+        samples = [stratified_rows(p, ESTIMATE_ROWS) for p in partitions]
+        rows = np.unique(np.concatenate(samples))
+    sums, low, high = _pass(space, rows, [p.labels for p in partitions], extremes)
+    results, first = [], 0
+    for i, p in enumerate(partitions):
+        span, first = slice(first, first + p.k), first + p.k
+        result = RowSums(rows, p.labels[rows], p.sizes, sums[:, span])
+        if extremes:
+            result = replace(result, farthest_own=high[i], nearest_other=low[i])
+        results.append(result.subset(np.searchsorted(rows, samples[i])) if samples else result)
+    return results
+
+
+def _pass(
+    space: Space, rows: Indices, labelings: list[Labels], extremes: bool
+) -> tuple[Floats, Floats, Floats]:
+    firsts = np.cumsum([0] + [int(labels.max()) + 1 for labels in labelings])
+    order = np.lexsort(labelings[::-1])
+    # Each cluster of each partition has a slot; a row of `slots` lists those of one sorted row.
+    slots = np.column_stack([each[order] + np.int32(at) for each, at in zip(labelings, firsts)])
+    cell_ends = np.append((slots[1:] != slots[:-1]).any(axis=1), True)
+    coarse = 2.0 ** math.ceil(math.log2(2 * space.n * (space.diameter_bound or 1.0)))
+    fine = coarse * 2.0 ** (math.ceil(math.log2(space.n)) - 51)
+    sums = np.empty((len(rows), firsts[-1]))
+    low, high = np.empty((2, len(labelings), len(rows) if extremes else 0))
+
+    def run(start: int) -> None:
+        block = rows[start : start + _ROWS_AT_ONCE]
+        tiles, span = -(-len(block) // WIDTH), slice(start, start + len(block))
+        measure = space.distances_to(np.resize(block, tiles * WIDTH))
+        parts = aligned((tiles, firsts[-1], 4 if extremes else 2, WIDTH))
+        parts[:] = np.array([0, 0, np.inf, 0])[: parts.shape[2], None]
+        for at in range(0, space.n, _COLUMNS_AT_ONCE):
+            chunk = slice(at, at + _COLUMNS_AT_ONCE)
+            distances = np.ascontiguousarray(measure(order[chunk])).reshape(-1, tiles, WIDTH)
+            _fold_sums(distances, slots[chunk], cell_ends[chunk], coarse, 1.5 * fine, parts)
+            if extremes:
+                _fold_extremes(distances, slots[chunk], cell_ends[chunk], parts)
+        by_row = parts.transpose(2, 0, 3, 1).reshape(parts.shape[2], -1, firsts[-1])[
+            :, : len(block)
+        ]
+        sums[span] = by_row[0] + by_row[1]
+        for i, labels in enumerate(labelings if extremes else ()):
+            own = np.arange(len(block)), firsts[i] + labels[block]
+            by_row[2][own] = np.inf
+            low[i, span] = by_row[2][:, firsts[i] : firsts[i + 1]].min(axis=1)
+            high[i, span] = by_row[3][own]
+
+    thread_map(run, range(0, len(rows), _ROWS_AT_ONCE))
+    return sums, low, high
+
+
+@kernel
+def _fold_sums(
+    distances: Floats, slots: Labels, cell_ends: Indices, coarse: float, fine: float, parts: Floats
+) -> None:
+    # Adding and subtracting a large constant rounds a distance to a grid on which sums are exact.
+    # Two such grids keep full precision, and no bit then depends on the order of the rows, which
+    # changes with the other partitions in the pass.
+    big, small = filled(parts, coarse), filled(parts, fine)
+    for t in range(len(parts)):
+        head, tail = filled(parts, 0), filled(parts, 0)
+        for j in range(len(distances)):
+            distance = load(distances, (j, t))
+            rounded = (distance + big) - big
+            head = head + rounded
+            tail = tail + (((distance - rounded) + small) - small)
+            if cell_ends[j] or j == len(distances) - 1:
+                for p in range(slots.shape[1]):
+                    slot = slots[j, p]
+                    store(parts, (t, slot, 0), load(parts, (t, slot, 0)) + head)
+                    store(parts, (t, slot, 1), load(parts, (t, slot, 1)) + tail)
+                head, tail = filled(parts, 0), filled(parts, 0)
+
+
+@kernel
+def _fold_extremes(distances: Floats, slots: Labels, cell_ends: Indices, parts: Floats) -> None:
+    for t in range(len(parts)):
+        low, high = filled(parts, np.inf), filled(parts, 0)
+        for j in range(len(distances)):
+            distance = load(distances, (j, t))
+            low = where_less(distance, low, distance, low)
+            high = where_less(high, distance, distance, high)
+            if cell_ends[j] or j == len(distances) - 1:
+                for p in range(slots.shape[1]):
+                    slot = slots[j, p]
+                    least, most = load(parts, (t, slot, 2)), load(parts, (t, slot, 3))
+                    store(parts, (t, slot, 2), where_less(low, least, low, least))
+                    store(parts, (t, slot, 3), where_less(most, high, high, most))
+                low, high = filled(parts, np.inf), filled(parts, 0)

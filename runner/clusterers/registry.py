@@ -1,0 +1,108 @@
+"""The one place where a clusterer is declared, and how a user's choice becomes a `Method`."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cache, partial
+from importlib import import_module
+from importlib.metadata import version as library_version
+from typing import Any
+
+from ...measures.base import InputError, unknown
+from ...measures.options import resolve_options
+from ...measures.shared.space import METRICS, METRICS_WITH_MEANS
+from ...measures.sweep import Classifier, Method
+
+Memory = Callable[[int, int], float]
+_MODULES = ("kmeans", "linkage", "kmedoids", "swept")
+
+
+def linear_memory(n: int, m: int) -> float:
+    return 400.0 * n
+
+
+@dataclass(frozen=True)
+class Clusterer:
+    """`function(space, ks, seed, **options)` returns `{k: labels}`; see `Method` for the rest."""
+
+    name: str
+    function: Callable[..., Any]
+    classifier: Classifier = "neighbour"
+    metrics: tuple[str, ...] = METRICS
+    rotation_invariant: bool = True  # under the metrics that are
+    resumes: bool = False
+    libraries: tuple[str, ...] = ()  # those whose code makes the fits
+    memory: Memory = linear_memory  # bytes needed for n rows and m columns, beyond the data
+    version: int = 1  # raised when its results change, so that stored fits are not reused
+    settle: Callable[[dict[str, Any], str], dict[str, Any]] | None = None  # options, given a metric
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A clusterer with its parameters fixed."""
+
+    name: str
+    params: dict[str, Any]
+    method: Method | None
+    versions: dict[str, str] | None  # of the code behind its fits; None if they cannot be reused
+    memory: Memory = linear_memory
+
+
+_CLUSTERERS: dict[str, Clusterer] = {}
+
+
+def register_clusterer(name: str | None = None, **traits: Any) -> Callable[[Any], Any]:
+    def register(function: Callable[..., Any]) -> Callable[..., Any]:
+        title = name or function.__name__
+        _CLUSTERERS[title] = Clusterer(title, function, **traits)
+        return function
+
+    return register
+
+
+@cache
+def clusterers() -> dict[str, Clusterer]:
+    for module in _MODULES:
+        import_module(f"{__package__}.{module}")
+    return _CLUSTERERS
+
+
+@cache
+def installed(library: str) -> str:
+    return library_version(library)
+
+
+def choose(given: Any, metric: str) -> Choice:
+    """From a name, a mapping with a `name` or a `_target_`, an estimator, or None for the default."""
+    config = {"name": given} if isinstance(given, str) else {} if given is None else given
+    if not isinstance(config, Mapping) or "_target_" in config or "estimator" in config:
+        from .estimator import choose_estimator
+
+        return choose_estimator(config, metric)
+    options = dict(config)
+    name = options.pop("name", None) or ("kmeans" if metric in METRICS_WITH_MEANS else "kmedoids")
+    if name not in clusterers():
+        raise unknown("clusterer", name, [*clusterers(), "partitions"])
+    clusterer = clusterers()[name]
+    if metric not in clusterer.metrics:
+        suitable = [each.name for each in clusterers().values() if metric in each.metrics]
+        raise InputError(
+            f"The clusterer {name} has no meaning under metric={metric}. "
+            f"Choose from {', '.join(suitable)}."
+        )
+    params = resolve_options(clusterer.function, options, f"clusterer {name}")
+    if clusterer.settle:
+        params = clusterer.settle(params, metric)
+    method = Method(
+        partial(clusterer.function, **params),
+        clusterer.classifier if metric in METRICS_WITH_MEANS else _without_means(clusterer),
+        clusterer.rotation_invariant,
+        clusterer.resumes,
+        params.get("distance"),
+    )
+    libraries = ("numpy", "numba", *clusterer.libraries)
+    versions = {name: str(clusterer.version), **{each: installed(each) for each in libraries}}
+    return Choice(name, params, method, versions, clusterer.memory)
+
+
+def _without_means(clusterer: Clusterer) -> Classifier:
+    return "medoid" if clusterer.classifier == "centroid" else clusterer.classifier

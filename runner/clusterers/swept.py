@@ -1,0 +1,1 @@
+"""Clusterers that have no k."""
