@@ -1,7 +1,8 @@
 """From a file, a generator or a Python object to a clean matrix."""
 
 from .dataset import Dataset
-from .loading import expand, from_python, load, load_like, read_table
+from .folders import expand
+from .loading import from_python, load, load_like, read_table
 from .preprocess import PreprocessSpec, Transform, dominant_column_note, fit_preprocessing
 from .spec import DatasetSpec
 

@@ -180,7 +180,7 @@ def _log(X: Points) -> Points:
     values = X if _is_dense(X) else X.data
     if (least := values.min(initial=0)) < 0:
         raise InputError(
-            f"The log step takes log(1 + x) of counts or amounts, but the data go down to {least:g}. "
+            f"The log step takes log(1 + x) of amounts, but the data go down to {least:g}. "
             "Use preprocess=standardize, or put log before the steps that centre the data."
         )
     return np.log1p(X) if _is_dense(X) else _with_data(X, np.log1p(values))

@@ -1,0 +1,66 @@
+"""What the text of a cell means: a number, a missing value, a date or a word.
+
+The patterns are written so that both Python and Arrow can run them.
+"""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+NO_TEXT = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "?"})
+NO_NUMBER = NO_TEXT | {
+    *("none", "missing", "n.a.", "-nan", "\\n", ".", "..", "-", "--", "–", "—"),
+    *("#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"),
+}
+DECORATION = r"\s*[$€£¥₹%]\s*"
+
+
+def _number_pattern(decimal: str, thousands: str) -> str:
+    grouped = rf"[1-9]\d{{0,2}}(?:(?:[{thousands}]\d\d)*[{thousands} '’]\d{{3}})+"
+    digits = rf"(?:\d+|{grouped})(?:[{decimal}]\d*)?|[{decimal}]\d+"
+    return rf"^[+-]?(?:(?:{digits})(?:e[+-]?\d+)?|inf|infinity)$"
+
+
+NUMBER = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}  # by decimal mark
+_NUMBER = {mark: re.compile(pattern) for mark, pattern in NUMBER.items()}
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_DATE = re.compile(
+    rf"\d{{1,4}}([-/.])\d\d?\1\d{{1,4}}(?:$|[ t])|\d\d?:\d\d|\d\d?[ -]{_MONTH}|{_MONTH} \d", re.I
+)
+
+
+def cell_text(value: Any) -> str:
+    """A spreadsheet's or a DataFrame's cell as a text file would hold it."""
+    if not isinstance(value, float):
+        return "" if value is None else str(value)
+    text = str(value).removesuffix(".0")
+    return text + "0" if text[-4:-3] == "." and "e" not in text else text  # 1.234 is not 1,234
+
+
+def tidy(text: str) -> str:
+    """Text without the differences that nobody can see."""
+    return unicodedata.normalize("NFC", text).strip().strip("\0\ufeff\u200b")
+
+
+def is_missing(cell: str) -> bool:
+    return cell.strip().lower() in NO_NUMBER
+
+
+def is_date(cell: str) -> bool:
+    return _DATE.match(cell) is not None
+
+
+def decimal_marks(cell: str) -> list[str]:
+    """The decimal marks under which the cell is a number: none for a word, both for `1,234`."""
+    bare = re.sub(DECORATION, "", unicodedata.normalize("NFKC", cell)).replace("−", "-")
+    return [mark for mark, number in _NUMBER.items() if number.match(bare.lower().strip(" ()"))]
+
+
+def decimal_in(cells: Iterable[str]) -> str | None:
+    """The decimal mark that most of the cells call for, if any does."""
+    votes = Counter(marks[0] for cell in cells if len(marks := decimal_marks(cell)) == 1)
+    return max(votes, key=votes.__getitem__, default=None)

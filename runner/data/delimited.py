@@ -1,0 +1,190 @@
+"""CSV, TSV and other delimited text."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+
+import charset_normalizer
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from ...measures.base import InputError
+from .cells import NO_NUMBER, is_missing
+from .files import open_bytes, split_name
+from .layout import HEAD_ROWS, Layout, Row, find_layout, text_columns
+from .limits import check_limit, check_shape
+from .spec import DatasetSpec
+from .table import Column, Table
+
+DELIMITERS = {"tab": "\t", "semicolon": ";", "comma": ",", "pipe": "|", "space": " "}
+ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "cp1251", "cp932", "gb18030", "cp949"]
+CHUNK = 1 << 20
+HEAD_CHARACTERS = 4 << 20
+# Leading zeros and very long integers are left as text, since they may be ids.
+_PLAIN_NUMBER = re.compile(r"(?!0\d|\d{16,}$)-?\d+\.?\d*([eE][+-]?\d+)?")
+
+
+def read_delimited(path: Path, spec: DatasetSpec, distances: bool = False) -> Table:
+    line_count, telling_bytes = _survey(path)
+    encoding = spec.encoding or _encoding(telling_bytes)
+    try:
+        with _open_text(path, encoding) as text:
+            lines = list(islice(text, 5)) + text.readlines(HEAD_CHARACTERS)[: 2 * HEAD_ROWS]
+        delimiter = _delimiter(lines, spec, "\t" if split_name(path)[1] == ".tsv" else ",")
+        numbered = list(islice(_records(iter(lines), delimiter), HEAD_ROWS))
+        head = [row for _, row in numbered]
+        layout = find_layout(head, spec, distances)
+        check_shape(line_count - layout.start, layout.width)
+        skipped = numbered[layout.start - 1][0] if layout.start else 0
+        columns = _read_regular(path, encoding, delimiter, layout, head[layout.start :], skipped)
+        if columns is None:
+            with _open_text(path, encoding) as text:
+                body = islice(_records(text, delimiter), layout.start, None)
+                columns = text_columns(body, layout.width)
+    except (UnicodeError, LookupError) as error:
+        raise InputError(
+            f"{path.name} cannot be decoded as {encoding} ({error}). Save it as UTF-8, or set "
+            "dataset.encoding."
+        ) from error
+    table = layout.table(columns)
+    table.doubtful = {",": "", ";": ",."}.get(delimiter, ",")
+    return table
+
+
+def _survey(path: Path) -> tuple[int, bytes]:
+    """One pass in little memory that enforces the limits.
+
+    Returns the number of lines, and the text from the first line that is not plain ASCII.
+    """
+    size = lines = unbroken = 0
+    telling = b""
+    with open_bytes(path) as stream:
+        while chunk := stream.read(CHUNK):
+            codes = np.frombuffer(chunk, np.uint8)
+            ends = np.count_nonzero(codes == ord("\n")) or chunk.count(b"\r")
+            size, lines = size + len(chunk), lines + int(ends)
+            unbroken = 0 if ends else unbroken + len(chunk)
+            check_limit("bytes", size)
+            check_limit("bytes in a line", unbroken)
+            check_limit("rows", lines - HEAD_ROWS)
+            if not telling and not chunk.isascii():
+                telling = chunk[chunk.rfind(b"\n", 0, int((codes > 127).argmax())) + 1 :]
+                while not telling[-4:].isascii() and (more := stream.read(4)):
+                    telling += more  # so as not to end inside a character
+                    check_limit("bytes in a line", len(telling))
+    return lines, telling
+
+
+def _encoding(telling_bytes: bytes) -> str:
+    match = charset_normalizer.from_bytes(telling_bytes, cp_isolation=ENCODINGS, threshold=1).best()
+    if match is None:
+        raise InputError("This is not text in a usual encoding. If it is, set dataset.encoding.")
+    return match.encoding
+
+
+@contextmanager
+def _open_text(path: Path, encoding: str) -> Iterator[io.TextIOWrapper]:
+    with open_bytes(path) as stream:
+        yield io.TextIOWrapper(stream, "utf_8_sig" if _is_utf8(encoding) else encoding, newline="")
+
+
+def _is_utf8(encoding: str) -> bool:
+    return re.sub("[-_]", "", encoding.lower()) in ("utf8", "utf8sig")
+
+
+def _delimiter(lines: list[str], spec: DatasetSpec, default: str) -> str:
+    if spec.delimiter is not None:
+        delimiter = DELIMITERS.get(spec.delimiter, spec.delimiter.replace("\\t", "\t"))
+        if len(delimiter) != 1:
+            raise InputError(f"dataset.delimiter must be a character or {', '.join(DELIMITERS)}.")
+        return delimiter
+    # The sniffer is shown rows from below any title, without the quoted text that misleads it.
+    bare = re.sub(r'"[^"]*"|\'', "x", "".join(lines))
+    rows = [re.sub(" +", " ", row.strip(" ")) for row in bare.splitlines() if row.strip()]
+    sample = "\n".join(rows[len(rows) // 2 :][: min(10, 1 + len(rows) // 4)])
+    sniffer = csv.Sniffer()
+    sniffer.preferred = list(DELIMITERS.values())
+    try:
+        return sniffer.sniff(sample, "\t;,|" if re.search("[\t;,|]", sample) else " ").delimiter
+    except csv.Error:  # a single column, or rows of unequal length
+        return default
+
+
+def _records(lines: Iterator[str], delimiter: str) -> Iterator[tuple[int, Row]]:
+    """Each record's cells, with the number of the line on which it ends."""
+    if delimiter == " ":
+        lines = (line.strip() for line in lines)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    try:
+        for row in reader:
+            yield reader.line_num, row
+    except csv.Error as error:
+        raise InputError(
+            f"Line {reader.line_num:,} cannot be split into fields ({error}). Look for a quote "
+            "that is never closed, or set dataset.delimiter."
+        ) from error
+
+
+def _read_regular(
+    path: Path, encoding: str, delimiter: str, layout: Layout, head: list[Row], skipped: int
+) -> list[Column] | None:
+    """The columns at Arrow's speed, or None if the rows are not all like the first ones."""
+    if delimiter == " ":
+        return None
+    points = layout.decimal == "." or (layout.decimal is None and delimiter != ";")
+    names = [str(j) for j in range(layout.width)]
+    sample = [row for row in head[: 3 + 20_000 // layout.width] if len(row) == layout.width]
+    types = {
+        name: pa.float64() if points and _all_plain_numbers(cells) else pa.string()
+        for name, cells in zip(names, zip(*sample))
+    }
+    if not types:
+        return None
+    markers = [form for word in NO_NUMBER for form in {word, word.upper(), word.title()}]
+    try:
+        with open_bytes(path) as stream:
+            table = pyarrow.csv.read_csv(
+                pa.OSFile(str(path)) if isinstance(stream, io.BufferedReader) else stream,
+                pyarrow.csv.ReadOptions(
+                    column_names=names,
+                    skip_rows=skipped,
+                    encoding="utf8" if _is_utf8(encoding) else encoding,
+                    block_size=max(CHUNK, min(64 * CHUNK, 4096 * layout.width)),
+                ),
+                pyarrow.csv.ParseOptions(
+                    delimiter=delimiter, newlines_in_values=pa.string() in types.values()
+                ),
+                pyarrow.csv.ConvertOptions(column_types=types, null_values=markers),
+            )
+    except pa.ArrowInvalid:
+        return None
+    columns = table.columns
+    del table  # so that each of Arrow's columns is freed as soon as it is copied
+    empty = np.ones(len(columns[0]), bool)
+    for j, column in enumerate(columns):
+        if column.type == pa.float64():
+            columns[j] = column.to_numpy()
+        if empty.any():
+            empty &= _blank(columns[j])
+    pa.default_memory_pool().release_unused()
+    return None if empty.any() else columns
+
+
+def _all_plain_numbers(cells: tuple[str, ...]) -> bool:
+    filled = [cell for cell in cells if not is_missing(cell)]
+    return bool(filled) and all(map(_PLAIN_NUMBER.fullmatch, filled))
+
+
+def _blank(column: Column) -> Column:
+    if isinstance(column, np.ndarray):
+        return np.isnan(column)
+    import pyarrow.compute as pc
+
+    return pc.match_substring_regex(column, r"^\s*$").to_numpy()
