@@ -1,0 +1,4 @@
+generator: blobs
+n: 300
+m: 4
+k: 4

@@ -1,0 +1,3 @@
+generator: gaussian
+n: 300
+m: 4

@@ -1,0 +1,1 @@
+generator: one_heavy_tail

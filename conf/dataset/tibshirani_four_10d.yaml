@@ -1,0 +1,1 @@
+generator: tibshirani_four_10d

@@ -1,0 +1,1 @@
+generator: tibshirani_four_3d

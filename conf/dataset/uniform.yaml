@@ -1,0 +1,3 @@
+generator: uniform
+n: 300
+m: 4

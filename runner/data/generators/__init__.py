@@ -1,0 +1,18 @@
+"""Seeded data with a known answer. Importing a module registers its generators."""
+
+from . import clouds, published, scenes, shapes, structureless, tables, wide
+from .registry import GENERATORS, Generated, generate, register_generator
+
+__all__ = [
+    "GENERATORS",
+    "Generated",
+    "clouds",
+    "generate",
+    "published",
+    "register_generator",
+    "scenes",
+    "shapes",
+    "structureless",
+    "tables",
+    "wide",
+]
