@@ -13,22 +13,29 @@ from pathlib import Path
 import charset_normalizer
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from ...measures.base import InputError
-from .cells import NO_NUMBER, is_missing
+from .cells import NO_NUMBER, decimal_marks, is_missing
 from .files import open_bytes, split_name
-from .layout import HEAD_ROWS, Layout, Row, find_layout, text_columns
+from .header import HEAD_ROWS, Row
+from .layout import Layout, find_layout, text_columns
 from .limits import check_limit, check_shape
 from .spec import DatasetSpec
 from .table import Column, Table
+from .wording import quoted
 
 DELIMITERS = {"tab": "\t", "semicolon": ";", "comma": ",", "pipe": "|", "space": " "}
-ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "cp1251", "cp932", "gb18030", "cp949"]
+# In order of preference. A table has too little prose to tell other code pages from Windows'.
+ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252"]
 CHUNK = 1 << 20
 HEAD_CHARACTERS = 4 << 20
 # Leading zeros and very long integers are left as text, since they may be ids.
-_PLAIN_NUMBER = re.compile(r"(?!0\d|\d{16,}$)-?\d+\.?\d*([eE][+-]?\d+)?")
+_PLAIN_NUMBER = {
+    mark: re.compile(rf"(?!0\d|\d{{16,}}$)-?\d+[{mark}]?\d*([eE][+-]?\d+)?") for mark in ".,"
+}
+_DECIMAL_COMMA = re.compile(r"-?\d+(,\d+)?")
 
 
 def read_delimited(path: Path, spec: DatasetSpec, distances: bool = False) -> Table:
@@ -54,7 +61,11 @@ def read_delimited(path: Path, spec: DatasetSpec, distances: bool = False) -> Ta
             "dataset.encoding."
         ) from error
     table = layout.table(columns)
+    if table.n < line_count - skipped:
+        _check_quotes(table, delimiter, layout.width)
     table.doubtful = {",": "", ";": ",."}.get(delimiter, ",")
+    if encoding == "cp1252" and not spec.encoding:
+        table.notes.append("Read as Western Windows text. If names look odd, set dataset.encoding.")
     return table
 
 
@@ -63,7 +74,7 @@ def _survey(path: Path) -> tuple[int, bytes]:
 
     Returns the number of lines, and the text from the first line that is not plain ASCII.
     """
-    size = lines = unbroken = 0
+    size = lines = unbroken = cells = 0
     telling = b""
     with open_bytes(path) as stream:
         while chunk := stream.read(CHUNK):
@@ -71,6 +82,8 @@ def _survey(path: Path) -> tuple[int, bytes]:
             ends = np.count_nonzero(codes == ord("\n")) or chunk.count(b"\r")
             size, lines = size + len(chunk), lines + int(ends)
             unbroken = 0 if ends else unbroken + len(chunk)
+            cells += max(int(np.count_nonzero(codes == mark)) for mark in b",;\t")
+            check_limit("values", cells)
             check_limit("bytes", size)
             check_limit("bytes in a line", unbroken)
             check_limit("rows", lines - HEAD_ROWS)
@@ -83,10 +96,10 @@ def _survey(path: Path) -> tuple[int, bytes]:
 
 
 def _encoding(telling_bytes: bytes) -> str:
-    match = charset_normalizer.from_bytes(telling_bytes, cp_isolation=ENCODINGS, threshold=1).best()
-    if match is None:
+    matches = charset_normalizer.from_bytes(telling_bytes, cp_isolation=ENCODINGS, threshold=np.inf)
+    if not matches:
         raise InputError("This is not text in a usual encoding. If it is, set dataset.encoding.")
-    return match.encoding
+    return min((match.encoding for match in matches), key=ENCODINGS.index)
 
 
 @contextmanager
@@ -109,6 +122,11 @@ def _delimiter(lines: list[str], spec: DatasetSpec, default: str) -> str:
     bare = re.sub(r'"[^"]*"|\'', "x", "".join(lines))
     rows = [re.sub(" +", " ", row.strip(" ")) for row in bare.splitlines() if row.strip()]
     sample = "\n".join(rows[len(rows) // 2 :][: min(10, 1 + len(rows) // 4)])
+    if "," in sample and "," not in rows[0] and all(map(_DECIMAL_COMMA.fullmatch, rows[1:])):
+        raise InputError(
+            f"{rows[1]!r} under a single name could be one number or two. Set "
+            "dataset.delimiter=semicolon for one, or dataset.delimiter=comma for two."
+        )
     sniffer = csv.Sniffer()
     sniffer.preferred = list(DELIMITERS.values())
     try:
@@ -120,7 +138,7 @@ def _delimiter(lines: list[str], spec: DatasetSpec, default: str) -> str:
 def _records(lines: Iterator[str], delimiter: str) -> Iterator[tuple[int, Row]]:
     """Each record's cells, with the number of the line on which it ends."""
     if delimiter == " ":
-        lines = (line.strip() for line in lines)
+        lines = (line.strip().removeprefix("# ") for line in lines)  # as from numpy's savetxt
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     try:
         for row in reader:
@@ -132,17 +150,35 @@ def _records(lines: Iterator[str], delimiter: str) -> Iterator[tuple[int, Row]]:
         ) from error
 
 
+def _check_quotes(table: Table, delimiter: str, width: int) -> None:
+    """A quote that is never closed swallows the rows after it, and parsers do not object."""
+
+    def is_row(line: str) -> bool:
+        return line.count(delimiter) == width - 1 and any(map(decimal_marks, line.split(delimiter)))
+
+    for name, column in table.columns.items():
+        if isinstance(column, np.ndarray):
+            continue
+        for cell in column.filter(pc.match_substring(column, "\n")).to_pylist():
+            first, *whole_lines, _ = cell.split("\n")
+            if whole_lines and all(map(is_row, whole_lines)):
+                raise InputError(
+                    f"In column {name!r}, the quote before {quoted(first)} is not closed, so it "
+                    "swallows the rows after it. Close or remove it."
+                )
+
+
 def _read_regular(
     path: Path, encoding: str, delimiter: str, layout: Layout, head: list[Row], skipped: int
 ) -> list[Column] | None:
     """The columns at Arrow's speed, or None if the rows are not all like the first ones."""
     if delimiter == " ":
         return None
-    points = layout.decimal == "." or (layout.decimal is None and delimiter != ";")
+    mark = layout.decimal or (None if delimiter == ";" else ".")
     names = [str(j) for j in range(layout.width)]
     sample = [row for row in head[: 3 + 20_000 // layout.width] if len(row) == layout.width]
     types = {
-        name: pa.float64() if points and _all_plain_numbers(cells) else pa.string()
+        name: pa.float64() if mark and _all_plain_numbers(cells, mark) else pa.string()
         for name, cells in zip(names, zip(*sample))
     }
     if not types:
@@ -161,7 +197,9 @@ def _read_regular(
                 pyarrow.csv.ParseOptions(
                     delimiter=delimiter, newlines_in_values=pa.string() in types.values()
                 ),
-                pyarrow.csv.ConvertOptions(column_types=types, null_values=markers),
+                pyarrow.csv.ConvertOptions(
+                    column_types=types, null_values=markers, decimal_point=mark or "."
+                ),
             )
     except pa.ArrowInvalid:
         return None
@@ -171,20 +209,19 @@ def _read_regular(
     for j, column in enumerate(columns):
         if column.type == pa.float64():
             columns[j] = column.to_numpy()
+        if len(column) > 100_000:
+            pa.default_memory_pool().release_unused()
         if empty.any():
             empty &= _blank(columns[j])
-    pa.default_memory_pool().release_unused()
     return None if empty.any() else columns
 
 
-def _all_plain_numbers(cells: tuple[str, ...]) -> bool:
+def _all_plain_numbers(cells: tuple[str, ...], mark: str) -> bool:
     filled = [cell for cell in cells if not is_missing(cell)]
-    return bool(filled) and all(map(_PLAIN_NUMBER.fullmatch, filled))
+    return bool(filled) and all(map(_PLAIN_NUMBER[mark].fullmatch, filled))
 
 
 def _blank(column: Column) -> Column:
     if isinstance(column, np.ndarray):
         return np.isnan(column)
-    import pyarrow.compute as pc
-
     return pc.match_substring_regex(column, r"^\s*$").to_numpy()

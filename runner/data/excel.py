@@ -12,7 +12,8 @@ from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from ...measures.base import InputError, unknown
 from .cells import cell_text, decimal_marks
-from .layout import HEAD_COLUMNS, HEAD_ROWS, find_layout, text_columns
+from .header import HEAD_COLUMNS, HEAD_ROWS
+from .layout import find_layout, text_columns
 from .limits import check_limit
 from .spec import DatasetSpec
 from .table import Table
@@ -45,14 +46,14 @@ def _choose_sheet(book: Any, wanted: Any) -> Any:
         known |= {name.casefold(): name for name in names}
         if str(wanted).casefold() not in known:
             raise unknown("sheet", wanted, names)
-        return book.get_sheet_by_name(known[str(wanted).casefold()])
+        return book.get_sheet_by_name(known[str(wanted).casefold()], load_merged_cells=False)
     for about in book.sheets_metadata:
         if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible:
-            sheet = book.get_sheet_by_name(about.name)
+            sheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
             rows = (row[:HEAD_COLUMNS] for row in sheet.to_python(nrows=HEAD_ROWS))
             if sum(any(decimal_marks(cell_text(cell)) for cell in row) for row in rows) >= 3:
                 return sheet
-    return book.get_sheet_by_name(names[0])
+    return book.get_sheet_by_name(names[0], load_merged_cells=False)
 
 
 def _check_size(path: Path) -> None:

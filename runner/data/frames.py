@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from .cells import cell_text, decimal_in
 from .limits import check_limit, check_shape
-from .table import Column, Table, as_texts, unique_names
+from .table import Column, Table, are_whole, as_texts, unique_names
 
 
 def from_frame(frame: pd.DataFrame) -> Table:
@@ -53,10 +53,7 @@ def to_frame(table: Table) -> pd.DataFrame:
         is_code = any(t.isdigit() and (len(t) > 15 or t != str(int(t))) for t in texts)
         if words.any() or is_code:
             return [text or None for text in texts]
-        whole = values.dtype.kind == "f" and np.all(
-            (values == np.rint(values)) & (abs(values) < 2**53)
-        )
-        return values.astype(np.int64) if whole else values
+        return values.astype(np.int64) if are_whole(values) else values
 
     index = pd.Index(table.index[1], name=table.index[0]) if table.index else None
     return pd.DataFrame({name: typed(name) for name in table.columns}, index)

@@ -156,7 +156,7 @@ def _settle_gaps(
 def _typical_values(X: Points, names: list[str], levels: dict[str, list[str]]) -> list[float]:
     """Each column's median, or its commonest category."""
     n, fills = X.shape[0], []
-    by_column = X if isinstance(X, np.ndarray) else X.tocsc()
+    by_column: Points = X if isinstance(X, np.ndarray) else X.tocsc()
     for j, name in enumerate(names):
         if isinstance(X, np.ndarray):
             values = X[:, j]

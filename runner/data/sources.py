@@ -89,7 +89,7 @@ def read_object(X: Any) -> Table | Matrix:
 
 def read_labels(labels: Any) -> Column:
     if hasattr(labels, "isna") and np.ndim(labels) == 1:  # pandas has several kinds of blank
-        return np.where(np.asarray(labels.isna()), None, np.asarray(labels, object))
+        return np.where(np.asarray(labels.isna()), "", np.asarray(labels, object))
     column = np.asarray(labels)
     if column.ndim == 2 and column.shape[1] == 1:
         column = column[:, 0]

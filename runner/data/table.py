@@ -140,10 +140,17 @@ def unique_names(header: Sequence[Any]) -> list[str]:
 
 def as_texts(column: Column) -> list[str]:
     """Cells as text that does not depend on the file's format: 12.0 is "12", and NaN is ""."""
-    if isinstance(column, np.ndarray) and column.dtype.kind in "iu":
-        return list(map(str, column.tolist()))
+    if isinstance(column, np.ndarray) and (column.dtype.kind in "iu" or are_whole(column)):
+        return list(map(str, (column.astype(int) if column.dtype.kind == "f" else column).tolist()))
     values = column.tolist() if hasattr(column, "tolist") else column.to_pylist()
     return [_as_text(value) for value in values]
+
+
+def are_whole(values: Floats) -> bool:
+    """Whether these are floats that integers can stand for exactly."""
+    if values.dtype.kind != "f":
+        return False
+    return bool(np.all((values == np.rint(values)) & (np.abs(values) < np.float64(2**53))))
 
 
 def _as_text(value: Any) -> str:
@@ -156,9 +163,9 @@ def _as_text(value: Any) -> str:
 def factorize(column: Column) -> tuple[Any, list[str]]:
     """Codes from 0, with -1 for a missing value, and the sorted values that they stand for."""
     if not isinstance(column, np.ndarray):
-        distinct = column.fill_null("").unique()
         import pyarrow.compute as pc
 
+        distinct = column.fill_null("").unique()
         codes = pc.index_in(column.fill_null(""), distinct).to_numpy()
         texts = as_texts(distinct)
     elif column.dtype.kind == "O":

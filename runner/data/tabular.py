@@ -133,9 +133,13 @@ def _distance_matrix(table: Table, spec: DatasetSpec) -> Matrix:
     apart = {label, *map(table.find, as_list(spec.ignore))}
     names = [name for name in table.columns if name not in apart]
     id_name = table.find(spec.id) if spec.id else None
-    if id_name is None and names and (len(names) == table.n + 1 or not table.is_numeric(names[0])):
-        id_name = names[0]
-    names = [name for name in names if name != id_name]
+    texts = [name for name in names if not table.is_numeric(name)]
+    names = [name for name in names if name != id_name and name not in texts]
+    if id_name is None and len(names) == table.n + 1:
+        id_name = names.pop(0)
+    id_name = id_name or next((n for n in texts if len(set(table.texts(n))) == table.n), None)
+    if others := [name for name in texts if name != id_name]:
+        table.notes.append(f"Left out {listing(others)}: text.")
     if not names:
         raise InputError("metric=precomputed needs a square matrix of distances, and found none.")
     matrix = _gather(table, Roles(id_name, label, names), {})

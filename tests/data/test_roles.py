@@ -1,0 +1,177 @@
+"""Ids, labels, text and missing values, in files and in DataFrames alike."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.spatial.distance import cdist
+
+from support import customers
+from whichk.measures.base import InputError
+from whichk.runner.data import DatasetSpec, from_python
+
+FEATURES = ("age", "income", "visits", "spend")
+RNG = np.random.default_rng(0)
+N = 60
+NUMBERS = customers(N)[["income", "spend"]]
+
+
+@pytest.fixture(params=["file", "frame"])
+def take(request, read):
+    def take(frame, metric="euclidean", **settings):
+        if request.param == "file":
+            return read(frame.to_csv(index=False), metric=metric, **settings)
+        return from_python(frame, DatasetSpec(**settings), metric)
+
+    return take
+
+
+def test_a_customer_table(take):
+    table = customers().assign(joined=pd.date_range("2020-01-01", periods=120))
+    dataset = take(table, label="SEGMENT")
+    assert dataset.columns == FEATURES
+    assert (dataset.id_name, dataset.ids[:2]) == ("customer_id", ["1001", "1002"])
+    assert [dataset.label_names[code] for code in dataset.labels] == table.segment.tolist()
+    assert dataset.true_k == (4,)
+    assert dataset.roles["region"] == dataset.roles["joined"] == "ignored"
+    assert "region: text" in dataset.notes[0] and "joined: dates" in dataset.notes[1]
+
+
+@pytest.mark.parametrize(
+    "name, values, role",
+    [
+        ("CustomerID", RNG.permutation(9000)[:N], "id"),
+        ("customerid", RNG.permutation(9000)[:N], "id"),
+        ("Unnamed: 0", np.arange(N) * 3, "id"),
+        ("patient", RNG.permutation(9000)[:N], "id"),
+        ("whatever", np.arange(1, N + 1), "id"),
+        ("whatever", RNG.permutation(N), "id"),
+        ("who", [f"p{i}" for i in range(N)], "id"),
+        ("id", [*range(N - 1), "C17"], "id"),
+        ("store_id", np.arange(N) % 3, "ignored"),
+        ("zip", RNG.integers(10_000, 99_999, N), "ignored"),
+        ("order_date", RNG.integers(45_000, 45_400, N), "ignored"),
+        ("nothing", np.full(N, np.nan), "ignored"),
+        ("cluster", np.arange(N) % 3, "label"),
+        ("Class", np.arange(N) % 2, "label"),
+        ("cluster_id", np.arange(N) % 5, "label"),
+        ("target", np.arange(N) % 4, "label"),
+        ("target", RNG.integers(0, 9000, N), "feature"),
+        ("year", np.arange(1950, 1950 + N), "feature"),
+        ("age", np.arange(N), "feature"),
+        ("lipid", RNG.permutation(9000)[:N], "feature"),
+        ("salary", np.sort(RNG.permutation(9000)[:N]), "feature"),
+        ("ID", RNG.random(N), "feature"),
+        ("NO", RNG.permutation(9000)[:N], "feature"),
+        ("index", RNG.integers(90, 110, N), "feature"),
+    ],
+)
+def test_default_role(take, name, values, role):
+    dataset = take(pd.DataFrame({name: values}).join(NUMBERS))
+    assert dataset.roles[name] == role
+    assert dataset.X.shape == (N, 2 + (role == "feature"))
+    assert role in ("id", "feature") or name in dataset.notes[0]
+
+
+def test_an_unnamed_first_column_and_an_index_name_the_rows(read):
+    frame = NUMBERS.iloc[::2]
+    assert read(frame.to_csv()).ids[:3] == ["0", "2", "4"]
+    assert read(frame.to_csv()).version == from_python(frame, DatasetSpec()).version
+    assert from_python(customers().set_index("customer_id"), DatasetSpec()).id_name == "customer_id"
+
+
+def test_ids_keep_their_digits(read):
+    assert read("id,v\n007,1.5\n008,2.5\n").ids == ["007", "008"]
+    assert read("id,v\n9007199254740993,1.5\n2,2.5\n").ids == ["9007199254740993", "2"]
+
+
+def test_the_spec_overrides_every_default(take):
+    table = customers().assign(cluster=np.arange(120) % 4)
+    assert take(table, features=["cluster", "Customer ID"]).columns == ("customer_id", "cluster")
+    assert take(table, ignore="age").columns == FEATURES[1:]
+    assert take(table, id="age").columns == FEATURES[1:]
+    assert take(table, label=False).labels is None
+    assert take(table, label="segment").roles["cluster"] == "ignored"
+    assert take(table, true_k=[4, 2]).true_k == (2, 4)
+
+
+@pytest.mark.parametrize(
+    "settings, message",
+    [
+        ({"label": "segmnet"}, "Did you mean segment"),
+        ({"label": "age", "features": "age"}, "both label and feature"),
+        ({"missing": "imput"}, "Did you mean impute"),
+        ({"true_k": 0}, "true_k"),
+    ],
+)
+def test_bad_settings(take, settings, message):
+    with pytest.raises(InputError, match=message):
+        take(customers(), **settings)
+
+
+def test_noise_and_blank_labels(take):
+    table = NUMBERS[:6].assign(label=[0, 10, 2, 2, None, 10])
+    dataset = take(table, noise_label=0)
+    assert dataset.labels.tolist() == [-1, 1, 0, 0, -1, 1]
+    assert (dataset.label_names, dataset.true_k) == (("2", "10"), (2,))
+    assert take(table.assign(label=[-1, 0, 0, 1, 1, 1])).true_k == (2,)
+    assert take(table.assign(label=[-1, -1, -1, 1, 1, 1])).true_k == (2,)
+
+
+def test_encoding_on_request(take):
+    table = customers()
+    dataset = take(table, encode="region")
+    assert dataset.columns[4:] == ("region=north", "region=south", "region=west")
+    np.testing.assert_array_equal(dataset.X[:, 4:], pd.get_dummies(table.region))
+
+
+def with_gaps():
+    table = customers().astype({"age": object})
+    table.loc[[0, 5, 6, 119], "age"] = ["", "NA", "n/a", "?"]
+    return table
+
+
+def test_rows_with_gaps_are_left_out_and_keep_their_place(take):
+    dataset = take(with_gaps(), label="segment")
+    assert sorted(set(range(120)) - set(dataset.kept)) == [0, 5, 6, 119]
+    assert (dataset.input_rows, len(dataset.ids), len(dataset.labels)) == (120, 120, 116)
+    np.testing.assert_array_equal(dataset.X, customers().loc[dataset.kept, list(FEATURES)])
+    assert "4 of 120 rows" in dataset.notes[-1]
+
+
+def test_a_row_of_nothing_but_na_keeps_its_place(read):
+    assert read("a,b\n1.5,2\nNA,NA\n3,4\n5,1\n").kept.tolist() == [0, 2, 3]
+
+
+def test_imputing(take):
+    dataset = take(with_gaps(), missing="impute")
+    assert dataset.X[5, 0] == customers().age.drop([0, 5, 6, 119]).median()
+    assert len(dataset.X) == 120
+
+
+def test_losing_over_half_the_rows_stops(take):
+    table = customers()
+    table.loc[:60, "visits"] = np.nan
+    with pytest.raises(InputError, match=r"61 of 120 rows.*visits \(61\)"):
+        take(table)
+
+
+def test_totals_are_not_clustered(take):
+    table = customers().astype({"customer_id": object})
+    table.loc[120] = ["Total", *table[list(FEATURES)].sum(), None, None]
+    assert take(table).kept.tolist() == list(range(120))
+
+
+def test_manhattan_distance_is_gowers(take):
+    table = customers(30).assign(remark=[f"said thing {i}" for i in range(30)])
+    X = take(table, metric="gower", label="segment").X
+    parts = [
+        np.abs(np.subtract.outer(v, v)) / np.ptp(v) for v in table[list(FEATURES)].to_numpy().T
+    ]
+    parts.append(table.region.to_numpy()[:, None] != table.region.to_numpy())
+    np.testing.assert_allclose(cdist(X, X, "cityblock"), np.mean(parts, axis=0), atol=1e-14)
+
+
+def test_gower_on_text_alone(take):
+    X = take(customers(30)[["region", "segment"]], metric="gower").X
+    assert len(X) == 30
+    assert set(cdist(X, X, "cityblock").ravel()) == {0, 0.5, 1}
