@@ -50,7 +50,10 @@ def read_delimited(path: Path, spec: DatasetSpec, distances: bool = False) -> Ta
         layout = find_layout(head, spec, distances)
         check_shape(line_count - layout.start, layout.width)
         skipped = numbered[layout.start - 1][0] if layout.start else 0
-        columns = _read_regular(path, encoding, delimiter, layout, head[layout.start :], skipped)
+        columns = None
+        if layout.width < 100 * line_count or layout.width < 20_000:  # Arrow takes 25 kB a column
+            first_rows = head[layout.start :]
+            columns = _read_regular(path, encoding, delimiter, layout, first_rows, skipped)
         if columns is None:
             with _open_text(path, encoding) as text:
                 body = islice(_records(text, delimiter), layout.start, None)

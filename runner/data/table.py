@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
@@ -71,6 +72,9 @@ class Table:
         import pyarrow as pa
         import pyarrow.compute as pc
 
+        if self.decimal == "." or (self.decimal is None and "." not in self.doubtful):
+            with suppress(pa.ArrowInvalid):  # the common case: nothing but plain numbers
+                return self.columns[name].cast(pa.float64()).to_numpy(), np.False_
         text = pc.utf8_trim_whitespace(pc.utf8_lower(self.columns[name].fill_null("")))
         if pc.all(pc.match_substring_regex(text, "^(?:true|false|na|)$")).as_py():
             text = pc.replace_substring(pc.replace_substring(text, "true", "1"), "false", "0")

@@ -122,6 +122,11 @@ def test_numpy_writes_its_header_as_a_comment(read):
     assert read("# a b\n1.5 2\n3 4\n", "numpy.txt").columns == ("a", "b")
 
 
+def test_far_more_columns_than_rows(read):
+    X = np.random.default_rng(0).normal(size=(3, 20_000)).round(2)
+    np.testing.assert_array_equal(read(text(pd.DataFrame(X).add_prefix("g"))).X, X)
+
+
 def test_one_column(read):
     assert read("height\n1.5\n1.7\n1.6\n").X.tolist() == [[1.5], [1.7], [1.6]]
     assert read("1.5\n1.7\n").X.tolist() == [[1.5], [1.7]]
