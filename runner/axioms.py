@@ -1,0 +1,208 @@
+"""`whichk.check_axioms`: the axiom checker's verdicts as records, and their replay."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from ..measures import axioms
+from ..measures.base import InputError, canonical, unknown
+from ..measures.labels import encode
+from ..measures.options import checked, resolve_options
+from ..measures.registry import PRESETS, Measure, get_measure, measures, preset
+from ..measures.shared.space import make_space
+from ..measures.sweep import Sweep
+from .data import DatasetSpec, from_python
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Subjects = str | Callable[..., Any] | Iterable[str | Callable[..., Any]] | None
+Record = dict[str, Any]
+
+COLUMNS = ("measure", "options", "axiom", "verdict", "instances", "counterexample", "note")
+MARKS = {"holds": "yes", "fails": "**no**", "no_witness": "?", "not_applicable": "–"}
+
+
+def check_axioms(
+    measures: Subjects = None,
+    options: Mapping[str, Any] | None = None,
+    kind: str | None = None,
+    better: str | None = None,
+    seed: int = 0,
+    X: Any = None,
+    partitions: Any = None,
+    metric: str = "euclidean",
+    db: Any = None,
+) -> pd.DataFrame:
+    """Test measures against the axioms of their kind: a row for each measure and axiom.
+
+    measures: names, presets or functions; every registered measure by default.
+    options: by measure, such as `{"van_dongen": {"normalized": True}}`.
+    kind, better: for a function, "internal" if it is `f(distances, labels)` or "external" if it is
+        `f(reference, labels)`, and whether "higher" or "lower" values are better.
+    X, partitions: test scale, consistency and permutation on this data and these labels by k.
+    db: a path or URL to store the verdicts in, for `v_axioms`.
+
+    >>> check_axioms("rand").set_index("axiom").verdict["n_invariance"]
+    'fails'
+    """
+    import pandas as pd
+
+    records = axiom_records(measures, options, kind, better, seed, X, partitions, metric)
+    if db is not None:
+        from ..storage.writing import store_axioms
+
+        store_axioms(db, records)
+    return pd.DataFrame(records, columns=[*COLUMNS, "dataset_version"])
+
+
+def axiom_records(
+    names_or_function: Subjects = None,
+    options: Mapping[str, Any] | None = None,
+    kind: str | None = None,
+    better: str | None = None,
+    seed: int = 0,
+    X: Any = None,
+    partitions: Any = None,
+    metric: str = "euclidean",
+) -> list[Record]:
+    """The rows of `check_axioms`. Options and counterexamples are JSON text."""
+    seed = checked(seed, int, "seed")
+    sweep, version = _given_sweep(X, partitions, metric, seed)
+    if sweep is not None:
+        return sweep_records(sweep, version, names_or_function, options, kind, better)
+    chosen = _with_options(_subjects(names_or_function, kind, better), options)
+    return [_record(each) for measure, own in chosen for each in axioms.check(measure, own, seed)]
+
+
+def sweep_records(
+    sweep: Sweep,
+    dataset_version: str | None,
+    names_or_function: Subjects = None,
+    options: Mapping[str, Any] | None = None,
+    kind: str | None = None,
+    better: str | None = None,
+) -> list[Record]:
+    """The same for the data and partitions of a sweep; by default, of every internal measure."""
+    subjects = _subjects(names_or_function or list(measures("internal")), kind, better)
+    return [
+        _record(each, dataset_version)
+        for measure, own in _with_options(subjects, options)
+        for each in axioms.check_partitions(sweep, measure, own)
+    ]
+
+
+def replay(
+    row: Any,
+    function: Callable[..., Any] | None = None,
+    kind: str | None = None,
+    better: str | None = None,
+    X: Any = None,
+    partitions: Any = None,
+    metric: str = "euclidean",
+) -> axioms.Comparison:
+    """Compute both sides of a stored counterexample again: `.left`, `.right` and `.violated`.
+
+    row: one of `check_axioms` or `v_axioms`. Pass the other arguments again if the check had them.
+    """
+    if not isinstance(row["counterexample"], str):
+        raise InputError(
+            f"{row['measure']} has no counterexample to {row['axiom']}. "
+            "Replay a row whose verdict is fails."
+        )
+    instance = json.loads(row["counterexample"])
+    (measure,) = _subjects(function or row["measure"], kind, better)
+    sweep, _ = _given_sweep(X, partitions, metric, instance.get("seed", 0))
+    return axioms.replay(measure, row["axiom"], instance, json.loads(row["options"]), sweep)
+
+
+def verdict_table(records: Iterable[Mapping[str, Any]]) -> str:
+    """Markdown with a row for each measure and a column for each axiom."""
+    marks = {(each["measure"], each["axiom"]): MARKS[each["verdict"]] for each in records}
+    names, columns = (list(dict.fromkeys(side)) for side in zip(*marks))
+    rows = [[name, *(marks.get((name, axiom), "") for axiom in columns)] for name in names]
+    lines = [["measure", *columns], ["---"] * (len(columns) + 1), *rows]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def _subjects(given: Subjects, kind: str | None, better: str | None) -> list[Measure]:
+    found: list[Measure] = []
+    for each in [given] if isinstance(given, str) or callable(given) else given or measures():
+        if callable(each):
+            found.append(_from_function(each, kind, better))
+        else:
+            found += map(get_measure, preset(each) if each in PRESETS else [each])
+    # Anonymous functions share a name, and their verdicts must not be taken for each other's.
+    distinct: dict[str, Measure] = {}
+    for measure in found:
+        name = measure.name
+        if distinct.get(name, measure) is not measure:
+            name = f"{name}_{len(distinct) + 1}"
+            measure = replace(measure, name=name)
+        distinct[name] = measure
+    return list(distinct.values())
+
+
+def _from_function(function: Callable[..., Any], kind: str | None, better: str | None) -> Measure:
+    registered = [each for each in measures().values() if each.function is function]
+    if registered:
+        return registered[0]
+    if kind not in ("internal", "external") or better not in ("higher", "lower"):
+        raise InputError(
+            'To check a function, pass kind="internal" for f(distances, labels) or kind="external" '
+            f'for f(reference, labels), and better="higher" or "lower"; not {kind=}, {better=}.'
+        )
+    measure = axioms.as_measure(function, kind, better)
+    taken = measure.name in measures()  # its stored verdicts would replace the registered one's
+    return replace(measure, name=f"{measure.name} (function)") if taken else measure
+
+
+def _with_options(
+    subjects: list[Measure], options: Mapping[str, Any] | None
+) -> list[tuple[Measure, dict[str, Any]]]:
+    """Each measure with its own options, all checked before any work starts."""
+    given = checked(options or {}, dict, "options")
+    known = measures() | {each.name: each for each in subjects}
+    for name, own in given.items():
+        if name not in known:
+            raise unknown("measure in options", name, known)
+        resolve_options(known[name].function, checked(own, dict, f"options.{name}"), name)
+    return [(each, given.get(each.name, {})) for each in subjects]
+
+
+def _given_sweep(
+    X: Any, partitions: Any, metric: str, seed: int
+) -> tuple[Sweep | None, str | None]:
+    """The user's partitions as a sweep, and the version of their data."""
+    if X is None and partitions is None:
+        return None, None
+    if X is None or not isinstance(partitions, Mapping) or not partitions:
+        raise InputError("To test your own data, give both X and partitions={k: labels, ...}.")
+    dataset = from_python(X, DatasetSpec(), metric)
+    labels = {}
+    for k, given in partitions.items():
+        codes = encode(given)
+        if len(codes) != dataset.input_rows:
+            raise InputError(
+                f"The partition at k = {k} has {len(codes):,} labels for {dataset.input_rows:,} "
+                "rows. Give one label for each row."
+            )
+        codes = encode(codes[dataset.kept])
+        if codes.max() + 1 != k:
+            raise InputError(
+                f"The partition at k = {k!r} has {codes.max() + 1} clusters. Use that as its key."
+            )
+        labels[int(k)] = codes
+    return Sweep(make_space(dataset.X, metric), labels, None, seed, labels), dataset.version
+
+
+def _record(verdict: axioms.Verdict, dataset_version: str | None = None) -> Record:
+    found = verdict.counterexample
+    return vars(verdict) | {
+        "options": canonical(verdict.options),
+        "counterexample": None if found is None else canonical(found),
+        "dataset_version": dataset_version,
+    }
