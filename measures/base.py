@@ -26,10 +26,15 @@ Labels: TypeAlias = Array  # int32 codes from 0, with NOISE for rows in no clust
 Points: TypeAlias = Any  # a C-ordered float64 array or a CSR array, one row per object
 
 NOISE = -1
+METRICS = ("euclidean", "manhattan", "cosine", "correlation", "gower", "precomputed")
 
 
 class InputError(ValueError):
     """A mistake in what the user gave. The message names the cause and the way out."""
+
+
+class StorageError(RuntimeError):
+    """The database failed while in use: a full disk, a lost connection."""
 
 
 class Undefined(Exception):

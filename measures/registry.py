@@ -45,15 +45,6 @@ class Measure:
     def options(self) -> Mapping[str, Any]:
         return option_defaults(self.function)
 
-    def says_one(self, rule: Rule | None = None) -> bool:
-        """Whether `rule`, by default the measure's own, can answer k = 1."""
-        rule = rule or self.rule
-        if rule is None:
-            return False
-        if rule.name in ("last_stable", "best_significant", "before_first_below"):
-            return True
-        return self.min_k == 1 and rule.reach[0] == 0
-
 
 _MEASURES: dict[str, Measure] = {}
 _BUILT_IN = ("internal", "stability", "external")

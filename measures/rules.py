@@ -25,6 +25,7 @@ class Curve:
     k_min: int
     k_max: int
     better: str | None = None
+    only: Sequence[int] | None = None  # the k asked for, where the range has gaps
 
     @property
     def values(self) -> dict[int, float]:
@@ -32,7 +33,8 @@ class Curve:
 
     @property
     def candidates(self) -> dict[int, float]:
-        return {k: value for k, value in self.values.items() if self.k_min <= k <= self.k_max}
+        asked = self.only or range(self.k_min, self.k_max + 1)
+        return {k: value for k, value in self.values.items() if k in asked}
 
     def detail(self, k: int, name: str) -> Any:
         details = self.scores[k].details or {}
@@ -53,8 +55,13 @@ class Rule:
         """How far below and above the range the rule reads."""
         return RULES[self.name][1]
 
+    def says_one(self, least_k: int) -> bool:
+        """Whether it can answer k = 1 on a measure whose values start at `least_k`."""
+        falls_back = self.name in ("last_stable", "best_significant", "before_first_below")
+        return falls_back or (least_k == 1 and self.reach[0] == 0)
+
     def __str__(self) -> str:
-        defaults = option_defaults(RULES[self.name][0])
+        defaults = option_defaults(RULES[self.name][0]) if self.params else {}
         own = [f"{key}={value}" for key, value in self.params.items() if value != defaults[key]]
         return f"{self.name}({', '.join(own)})" if own else self.name
 
@@ -186,7 +193,7 @@ def before_first_below(curve: Curve, *, threshold: float) -> int:
 @_rule("first_accepted")
 def first_accepted(curve: Curve) -> int:
     """The first k at which the measure's own test finds the next split not worth making."""
-    for k in range(curve.k_min, curve.k_max + 1):
+    for k in curve.only or range(curve.k_min, curve.k_max + 1):
         if k not in curve.candidates:
             # The tests form a sequence: one that cannot be made may be the one that would stop it.
             raise NoPick(
@@ -281,6 +288,19 @@ def apply_rule(rule: Rule, curve: Curve, sizes: Mapping[int, Sequence[int]], lea
         verb = "only splits off" if len(strays) == k - 1 else "gives a cluster of their own to"
         notes.append(f"k = {k} {verb} outliers: {sum(strays)} of {rows:,} rows")
     return Pick(k, at_edge, "; ".join(notes) or None)
+
+
+def majority(ks: Sequence[int | None], k_max: int) -> Pick:
+    """The k with the most votes."""
+    votes = Counter(k for k in ks if k is not None)
+    if not votes:
+        return Pick(None, note="no criterion made a pick")
+    k = _best(votes)
+    tied = [str(other) for other in sorted(votes) if other != k and votes[other] == votes[k]]
+    notes = [f"{votes[k]} of {votes.total()} votes"]
+    notes += [f"tied with k = {', '.join(tied)}"] if tied else []
+    notes += [f"at the top of the range; {WIDEN}"] if k == k_max else []
+    return Pick(k, k == k_max, "; ".join(notes))
 
 
 def _require_values(curve: Curve) -> None:

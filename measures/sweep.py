@@ -73,14 +73,13 @@ class Sweep:
     def cached(self, key: Hashable, compute: Callable[[], Result]) -> Result:
         return self._memo.get(key, compute)
 
-    def plan(self, measure: Measure, ks: Iterable[int]) -> None:
-        """Announce that `measure` will be evaluated at `ks`."""
-        ks = set(ks)
+    def plan(self, measure: Measure, ks: Iterable[int]) -> set[int]:
+        """Announce that `measure` will be evaluated at `ks`. Returns the k that it reads."""
         below, above = measure.reach
+        read = {k + step for k in ks for step in range(-below, above + 1)}
         for need in measure.needs:
-            self.planned.setdefault(need, set()).update(
-                k + step for k in ks for step in range(-below, above + 1)
-            )
+            self.planned.setdefault(need, set()).update(read)
+        return read
 
     def fit(self, ks: Iterable[int]) -> None:
         missing = sorted(k for k in set(ks) - self._tried if 1 < k <= self.space.n)
@@ -154,8 +153,7 @@ def evaluate(
     measure = get_measure(measure) if isinstance(measure, str) else measure
     options = resolve_options(measure.function, options, measure.name)
     ks = sweep.ks if ks is None else sorted(ks)
-    sweep.plan(measure, ks)
-    sweep.fit(k + step for k in ks for step in range(-measure.reach[0], measure.reach[1] + 1))
+    sweep.fit(sweep.plan(measure, ks))
     sweep.current = [k for k in ks if measure.min_k <= k < sweep.space.n and k in sweep.labels]
     with np.errstate(all="ignore"):
         return {k: _score(sweep, measure, k, options) for k in ks}

@@ -1,0 +1,1 @@
+"""Specs, datasets, clusterers, the sweep, the recommendation and the command line."""

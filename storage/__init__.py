@@ -1,0 +1,1 @@
+"""The database: its schema, writing, and the query module."""

@@ -21,7 +21,13 @@ def davies_bouldin(p: Partition) -> float:
     return float(similarity.max(axis=1).mean())
 
 
-@index(rule="elbow", min_k=1, degree=1, source="Lebart, Morineau and Piron 2000")
+@index(
+    rule="elbow",
+    min_k=1,
+    degree=1,
+    presets=["nbclust", "all"],
+    source="Lebart, Morineau and Piron 2000",
+)
 def d_index(p: Partition) -> float:
     """The mean of e"""
     return float(p.offsets.mean())

@@ -67,7 +67,7 @@ def point_biserial(p: Partition, *, exact: bool = False) -> Score:
     return _distance_correlation(p, 1 - np.eye(p.k), exact)
 
 
-@index(rule="knee", needs=["sums", "means"], source="Hubert and Arabie 1985")
+@index(rule="knee", needs=["sums", "means"], presets=NBCLUST, source="Hubert and Arabie 1985")
 def hubert_gamma(p: Partition, *, exact: bool = False) -> Score:
     """The correlation of a pair's distance with the distance between its centroids"""
     return _distance_correlation(p, p.centroid_distances, exact)

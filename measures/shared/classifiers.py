@@ -1,6 +1,6 @@
 """Placing new rows into partitions, as the clusterer that made them would."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -22,7 +22,7 @@ def classify(
         nearest = np.concatenate(blocks)
         return {k: labels[nearest] for k, labels in fits.items()}
     if classifier == "medoid":
-        rows = np.concatenate([train[each] for each in _medoids(space, train, fits)])
+        rows = np.concatenate([train[each] for each in medoids(space, train, fits)])
         return _nearest_of_each(space.distances_to(test)(rows), fits)
     if not space.has_means:
         raise Undefined(f"its classifier needs cluster means, which metric={space.metric} lacks")
@@ -33,25 +33,24 @@ def classify(
     return _nearest_of_each(distances_to(new)(np.concatenate(centroids)), fits)
 
 
-def nearest_exemplar(exemplars: Points, metric: str) -> Callable[[Points], Indices]:
-    """A function from rows to the position of each one's nearest exemplar."""
+def nearest_exemplar(exemplars: Points, points: Points, metric: str) -> tuple[Indices, Floats]:
+    """For each of `points`, the position of its nearest exemplar and the distance to it."""
     measure = distances_to(exemplars, metric)
-    step = max(64, (1 << 20) // exemplars.shape[0])
+    step = max(64, (1 << 18) // max(exemplars.shape[0], 64))
+    nearest, least = np.empty(points.shape[0], int), np.empty(points.shape[0])
+    for at in range(0, len(nearest), step):
+        block = measure(points[at : at + step])
+        nearest[at : at + step], least[at : at + step] = block.argmin(axis=1), block.min(axis=1)
+    return nearest, least
 
-    def nearest(points: Points) -> Indices:
-        starts = range(0, points.shape[0], step)
-        return np.concatenate([measure(points[at : at + step]).argmin(axis=1) for at in starts])
 
-    return nearest
-
-
-def _medoids(space: Space, train: Indices, fits: Mapping[int, Labels]) -> list[Indices]:
+def medoids(space: Space, train: Indices, fits: Mapping[int, Labels]) -> list[Indices]:
     """For each partition, the position in `train` of each cluster's medoid."""
     indicators = np.concatenate([labels == np.arange(k)[:, None] for k, labels in fits.items()])
     columns = indicators.T.astype(float)
     sums = np.concatenate(space.map_blocks(lambda _, block: block @ columns, train, train))
-    medoids = np.where(indicators, sums.T, np.inf).argmin(axis=1)
-    return np.split(medoids, np.cumsum(list(fits))[:-1])
+    positions = np.where(indicators, sums.T, np.inf).argmin(axis=1)
+    return np.split(positions, np.cumsum(list(fits))[:-1])
 
 
 def _discriminate(known: Points, labels: Labels, k: int, new: Points) -> Labels:

@@ -4,6 +4,7 @@ A sample takes its seed from the run's seed, its scheme and its replicate, never
 name. Measures that draw the same sample therefore share its fits.
 """
 
+import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -28,6 +29,12 @@ def default_sample_size(columns: int) -> int:
 class Subsample:
     rows: Indices
     fits: dict[int, Labels]  # by k; a k that the clusterer did not achieve is absent
+
+    def places(self, n: int) -> Indices:
+        """For each of the population's `n` rows, its position here, or -1."""
+        places = np.full(n, -1)
+        places[self.rows] = np.arange(len(self.rows))
+        return places
 
 
 @dataclass(eq=False)
@@ -60,22 +67,27 @@ class Population:
         return self._fit((-1, 0, self.n), None, ks)
 
     def subsample(self, replicate: int, fraction: float, ks: Sequence[int]) -> Subsample:
-        return self._part(replicate, 0, self._count(fraction), ks)
+        return self._part(replicate, 0, self.count(fraction), ks)
 
     def split(
         self, replicate: int, fraction: float, ks: Sequence[int]
     ) -> tuple[Subsample, Subsample]:
         """A subsample and the rest, each clustered by itself."""
-        cut = self._count(fraction)
+        cut = self.count(fraction)
         return self._part(replicate, 0, cut, ks), self._part(replicate, cut, self.n, ks)
 
-    def fold(
-        self, replicate: int, fold: int, folds: int, ks: Sequence[int]
-    ) -> tuple[Subsample, Subsample]:
-        """All but one of `folds` parts, and that part."""
-        start, stop = self._count(fold / folds), self._count((fold + 1) / folds)
-        rest = (stop % self.n, start if start else self.n)
-        return self._part(replicate, *rest, ks), self._part(replicate, start, stop, ks)
+    def folds(
+        self, replicate: int, count: int, ks: Sequence[int]
+    ) -> list[tuple[Subsample, Subsample]]:
+        """For each of `count` equal parts, the other rows and that part."""
+        cuts = [self.count(fold / count) for fold in range(count + 1)]
+        if count == 2:
+            first, second = self.split(replicate, 0.5, ks)
+            return [(first, second), (second, first)]
+        return [
+            (self._part(replicate, stop, start, ks), self._part(replicate, start, stop, ks))
+            for start, stop in itertools.pairwise(cuts)
+        ]
 
     def bootstrap(self, replicate: int, ks: Sequence[int]) -> Subsample:
         """The distinct rows among n drawn with replacement."""
@@ -91,7 +103,7 @@ class Population:
         points = _draw(self, null, generator(self.sweep.seed, name))
         return Population(self.sweep, Space(points, self.space.metric), name)
 
-    def _count(self, fraction: float) -> int:
+    def count(self, fraction: float) -> int:
         return math.ceil(fraction * self.n - 1e-9)
 
     def _part(self, replicate: int, start: int, stop: int, ks: Sequence[int]) -> Subsample:

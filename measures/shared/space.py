@@ -8,14 +8,13 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ..base import Floats, Indices, InputError, Points, Undefined, unknown
+from ..base import METRICS, Floats, Indices, InputError, Points, Undefined, unknown
 from .distances import distances_to, squared_norms
 from .memo import Memo, lazy
 from .threads import thread_map
 
 Result = TypeVar("Result")
 
-METRICS = ("euclidean", "manhattan", "cosine", "correlation", "gower", "precomputed")
 METRICS_WITH_MEANS = ("euclidean", "cosine", "correlation")
 DENSE_CELLS = 50_000_000  # the most cells that a sparse matrix is ever expanded to
 EIGEN_SIZE = 6_000  # the largest matrix whose eigenvectors are sought

@@ -1,0 +1,2 @@
+name: kmeans
+restarts: 10

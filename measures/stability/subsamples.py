@@ -1,0 +1,115 @@
+"""Stability as agreement between clusterings of overlapping subsamples."""
+
+from typing import Annotated
+
+import numpy as np
+
+from ..base import NOISE, Floats, Indices, Labels, Score, Undefined
+from ..options import Count, Rows, Share, Within
+from ..partition import Partition
+from ..shared.graphs import neighbours as nearest_neighbours
+from ..shared.resampling import population
+from ..shared.space import Space
+from .repeats import Similarity, method, repeated, similarities, summary
+
+Fraction = Annotated[float, Within(0.05, 0.99)]
+
+
+@method(
+    # Merging distant clusters cuts no neighbours apart, so every k up to the true one scores 1.
+    rule="max:tolerance=0.005,ties=largest",
+    cost="100 fits",
+    source="Levine and Domany 2001",
+)
+def levine_domany(
+    p: Partition,
+    *,
+    repeats: Count = 100,
+    fraction: Fraction = 2 / 3,
+    neighbours: Count = 10,
+    sample_size: Rows | None = None,
+) -> Score:
+    """The share of mutual neighbours that a subsample's clustering treats as the full one does"""
+    data = population(p.sweep, sample_size)
+    a, b = data.space.cached(("mutual", neighbours), lambda: _mutual_pairs(data.space, neighbours))
+    whole = data.labels([p.k, *p.sweep.current])
+
+    def repeat(replicate: int, ks: list[int]) -> dict[int, float]:
+        part = data.subsample(replicate, fraction, ks)
+        places = part.places(data.n)
+        kept = (places[a] >= 0) & (places[b] >= 0)
+        full, sampled = (a[kept], b[kept]), (places[a[kept]], places[b[kept]])
+        return {
+            k: float(np.mean(_together(labels, *sampled) == _together(whole[k], *full)))
+            for k, labels in part.fits.items()
+            if k in whole and kept.any()
+        }
+
+    key = ("levine-domany", fraction, neighbours, data.n)
+    return summary(repeated(p, key, repeats, repeat), repeats, data)
+
+
+def _mutual_pairs(space: Space, count: int) -> tuple[Indices, Indices]:
+    nearest = nearest_neighbours(space, count).rows
+    a, b = np.repeat(np.arange(space.n), nearest.shape[1]), nearest.ravel()
+    mutual = (a < b) & (nearest[b] == a[:, None]).any(axis=1)
+    return a[mutual], b[mutual]
+
+
+def _together(labels: Labels, a: Indices, b: Indices) -> Indices:
+    return (labels[a] == labels[b]) & (labels[a] != NOISE)
+
+
+@method(rule="last_stable", cost="200 fits", source="Ben-Hur, Elisseeff and Guyon 2002")
+def model_explorer(
+    p: Partition,
+    *,
+    repeats: Count = 100,
+    fraction: Fraction = 0.8,
+    similarity: Similarity = "fowlkes_mallows",
+    eta: Share = 0.9,
+    sample_size: Rows | None = None,
+) -> Score:
+    """The share of pairs of subsamples whose clusterings are more similar than `eta`"""
+    data = population(p.sweep, sample_size)
+
+    def repeat(replicate: int, ks: list[int]) -> dict[int, float]:
+        parts = [data.subsample(2 * replicate + i, fraction, ks) for i in range(2)]
+        places = np.array([part.places(data.n) for part in parts])
+        shared = places[:, (places >= 0).all(axis=0)]
+        a, b = ({k: each[at] for k, each in part.fits.items()} for part, at in zip(parts, shared))
+        return similarities(similarity, a, b)
+
+    scores = repeated(p, ("model explorer", fraction, similarity, data.n), repeats, repeat)
+    return summary([float(score > eta) for score in scores], repeats, data, repeats=scores)
+
+
+@method(rule="last_above:0.85", min_k=1, presets=["all"], cost="100 fits", source="Hennig 2007")
+def bootstrap_jaccard(
+    p: Partition, *, repeats: Count = 100, sample_size: Rows | None = None
+) -> Score:
+    """The least, over clusters, of the mean Jaccard index with the best match in a bootstrap fit"""
+    data = population(p.sweep, sample_size)
+    if p.k == 1:
+        return Score(1.0, 0.0, data.sample_size)
+
+    def repeat(replicate: int, ks: list[int]) -> dict[int, Floats]:
+        part = data.bootstrap(replicate, ks)
+        rows = part.rows if data.rows is None else data.rows[part.rows]
+        return {k: _best_jaccards(p.sweep.labels[k][rows], fit, k) for k, fit in part.fits.items()}
+
+    jaccards = np.array(repeated(p, ("bootstrap jaccard", data.n), repeats, repeat))
+    if np.isnan(jaccards).all(axis=0).any():
+        raise Undefined("a cluster is too small to be in the sample; raise sample_size")
+    means = np.nanmean(jaccards, axis=0)
+    weakest = jaccards[:, means.argmin()]
+    return summary(weakest[~np.isnan(weakest)].tolist(), repeats, data, clusters=means.tolist())
+
+
+def _best_jaccards(original: Labels, refitted: Labels, k: int) -> Floats:
+    """For each original cluster, its best match; NaN if it is not in the sample."""
+    cells = np.bincount((original + 1) * (k + 1) + refitted + 1, minlength=(k + 1) ** 2)
+    table = cells.reshape(k + 1, k + 1)
+    sizes = table.sum(axis=1, keepdims=True)
+    jaccards = (table / np.maximum(sizes + table.sum(axis=0) - table, 1))[1:, 1:]
+    return np.where(sizes[1:, 0] > 0, jaccards.max(axis=1), np.nan)

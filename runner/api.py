@@ -1,0 +1,145 @@
+"""`select_k` and `score`: the main job from Python."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..measures.base import InputError, Score
+from ..measures.registry import get_measure
+from ..measures.shared.space import make_space
+from ..measures.shared.threads import using_threads
+from ..measures.sweep import Sweep, evaluate
+from ..storage.database import Database, Target
+from .criteria import resolve_criteria
+from .data import Dataset, fit_preprocessing, from_python, load
+from .given import by_k
+from .ledger import Ledger
+from .selection import Selection, free_name, score_table
+from .spec import Spec, parse_spec
+from .study import execute, make_plan
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def select_k(
+    X: Any,
+    k: Iterable[int] | int | str = range(1, 11),
+    *,
+    clusterer: Any = None,
+    criteria: Sequence[Any] | str = "default",
+    options: Mapping[str, Any] | None = None,
+    metric: str = "euclidean",
+    preprocess: str | Sequence[str] | Mapping[str, Any] = "none",
+    labels: Any = None,
+    dataset: Mapping[str, Any] | None = None,
+    seed: int = 0,
+    recommend: bool = False,
+    jobs: int | None = None,
+    db: Target = None,
+    study: str = "default",
+) -> Selection:
+    """Cluster `X` at each k, and say which k each criterion picks.
+
+    X: an array, a DataFrame, a sparse matrix, a file's path, or distances under `precomputed`.
+    clusterer: a name, a mapping such as `{"name": "kmeans", "restarts": 20}`, or any
+        scikit-learn-style estimator. By default k-means, or k-medoids where there are no means.
+    criteria: names, presets, or mappings such as `{"measure": "gap", "rule": "max"}`.
+    options: by measure, such as `{"gap": {"references": 50}}`.
+    labels: known classes, or their column's name. They add the external measures.
+    dataset: column roles and the other `dataset` settings of a spec.
+    recommend: whether to add whichk's own single answer, as the criterion `recommended`.
+    db: a path or URL at which to store the run and reuse earlier work; None stores nothing.
+
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.normal(size=(90, 2)) + np.repeat([[0, 0], [9, 0], [0, 9]], 30, axis=0)
+    >>> select_k(X, criteria=["silhouette", "gap"]).picks
+    {'silhouette': 3, 'gap': 3}
+    """
+    settings = {"k": k if isinstance(k, int | np.integer | str | range | Mapping) else list(k)}
+    settings |= {"clusterer": clusterer, "criteria": criteria, "seed": seed, "recommend": recommend}
+    spec, data = _read(
+        X, labels, dataset, metric, preprocess, options, jobs=jobs, study=study, **settings
+    )
+    plan = make_plan([spec], data)
+    ledger = Ledger(None if db is None else Database(db, create=True))
+    [run] = execute(plan, ledger)
+    for failure in ledger.failures:
+        raise failure
+    return Selection(run, plan.works[0].criteria)
+
+
+def score(
+    X: Any,
+    partitions: Any,
+    measures: Sequence[Any] | str = "default",
+    *,
+    options: Mapping[str, Any] | None = None,
+    metric: str = "euclidean",
+    preprocess: str | Sequence[str] | Mapping[str, Any] = "none",
+    labels: Any = None,
+    dataset: Mapping[str, Any] | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+) -> pd.DataFrame:
+    """Measures of partitions made elsewhere: a row for each k, NaN where undefined.
+
+    `partitions` maps k to labels of any type, or is a list of labelings; -1 marks noise. The
+    result's `attrs["reasons"]` says why each NaN is there. The other arguments are as in `select_k`.
+
+    >>> score([[0], [1], [10], [11]], {2: [0, 0, 1, 1]}, ["calinski_harabasz"]).iloc[0].tolist()
+    [200.0]
+    """
+    spec, data = _read(
+        X, labels, dataset, metric, preprocess, options, measures=measures, seed=seed, jobs=jobs
+    )
+    wanted = resolve_criteria([], spec.measures, spec.options).listed
+    given = by_k(partitions, data)
+    if not given:
+        raise InputError("There are no partitions to score.")
+    space = make_space(fit_preprocessing(data.X, spec.preprocess, metric)[0], metric)
+    sweep = Sweep(space, given, None, spec.seed, given, data.labels)
+    for each in wanted:
+        sweep.plan(get_measure(each.measure), given)
+    columns: dict[str, dict[int, Score]] = {}
+    with using_threads(spec.jobs):
+        for each in wanted:
+            columns[free_name(each.name, None, columns)] = evaluate(
+                sweep, each.measure, **each.options
+            )
+    table = score_table(columns, "value")
+    for name, part in (("reasons", "reason"), ("errors", "se")):
+        found = {
+            c: {k: v for k, s in each.items() if (v := getattr(s, part)) is not None}
+            for c, each in columns.items()
+        }
+        table.attrs[name] = {c: each for c, each in found.items() if each}
+    return table
+
+
+def _read(
+    X: Any,
+    labels: Any,
+    dataset: Mapping[str, Any] | None,
+    metric: str,
+    preprocess: Any,
+    options: Mapping[str, Any] | None,
+    **settings: Any,
+) -> tuple[Spec, Dataset]:
+    source = dict(dataset or {})
+    if isinstance(labels, str):
+        source["label"], labels = labels, None
+    if is_file := isinstance(X, str | os.PathLike):
+        source["path"] = os.path.abspath(X)
+        if labels is not None:
+            raise InputError("With a file, labels is the name of one of its columns.")
+    steps = preprocess if isinstance(preprocess, Mapping) else {"steps": preprocess}
+    given = {"dataset": source, "metric": metric, "preprocess": steps, "options": options or {}}
+    spec = parse_spec(given | settings)
+    return spec, load(spec.dataset, metric) if is_file else from_python(
+        X, spec.dataset, metric, labels
+    )

@@ -1,0 +1,85 @@
+"""The registries as tables, for `whichk list` and the docs."""
+
+from collections.abc import Callable
+from typing import Any
+
+from ..measures import registry
+from ..measures.base import METRICS, canonical
+from ..measures.options import REQUIRED, option_defaults
+from ..measures.rules import RULES
+from .grid import group_files, group_settings
+
+Records = list[dict[str, Any]]
+
+
+def measures() -> Records:
+    return [
+        {
+            "name": each.name,
+            "kind": each.kind,
+            "formula": " ".join(each.formula.split()),
+            "better": each.better,
+            "rule": each.rule and str(each.rule),
+            "says_one": each.rule and each.rule.says_one(each.min_k),
+            "presets": ", ".join(p for p in registry.PRESETS if each.rule and p in each.presets),
+            "options": _options(each.function),
+            "cost": each.cost,
+            "source": each.source,
+        }
+        for each in registry.measures().values()
+    ]
+
+
+def rules() -> Records:
+    return [
+        {"name": name, "options": _options(f), "picks": _summary(f)}
+        for name, (f, _) in RULES.items()
+    ]
+
+
+def clusterers() -> Records:
+    from .clusterers.registry import clusterers as registered
+
+    return [
+        {
+            "name": each.name,
+            "options": _options(each.function),
+            "metrics": "all" if each.metrics == METRICS else ", ".join(each.metrics),
+            "summary": _summary(each.function),
+        }
+        for each in registered().values()
+    ]
+
+
+def datasets() -> Records:
+    from .data.generators import GENERATORS
+
+    records = []
+    for name in group_files("dataset", None):
+        generator = GENERATORS.get(group_settings("dataset", name, None).get("generator"))
+        summary = _summary(generator.function) if generator else "Bundled with scikit-learn."
+        records.append(
+            {"name": name, "kind": "generated" if generator else "real", "summary": summary}
+        )
+    return sorted(records, key=lambda record: record["kind"] != "real")
+
+
+def experiments() -> Records:
+    """An experiment's file describes it in the comment on its second line."""
+    files = group_files("experiment", None).items()
+    return [
+        {"name": name, "summary": f.read_text("utf-8").split("\n")[1].lstrip("# ")}
+        for name, f in files
+    ]
+
+
+def _summary(function: Callable[..., Any]) -> str:
+    return " ".join((function.__doc__ or "").split("\n\n")[0].split())
+
+
+def _options(function: Callable[..., Any]) -> str:
+    def shown(value: Any) -> str:
+        return f"{value:.3g}" if isinstance(value, float) else canonical(value).strip('"')
+
+    defaults = option_defaults(function).items()
+    return ", ".join(name if v is REQUIRED else f"{name}={shown(v)}" for name, v in defaults)

@@ -1,0 +1,50 @@
+"""Arguments that several commands share."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+FILTERS = {
+    "study": str,
+    "run": int,
+    "dataset": str,
+    "preprocess": str,
+    "metric": str,
+    "clusterer": str,
+    "seed": int,
+}
+
+
+def add_database(parser: ArgumentParser) -> None:
+    parser.add_argument("--db", help="a path or URL; by default $WHICHK_DB, else whichk.db")
+
+
+def add_filters(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("which runs (each may be repeated; by default all)")
+    for name, kind in FILTERS.items():
+        group.add_argument(f"--{name}", action="append", type=kind)
+
+
+def filters(args: Namespace) -> dict[str, Any]:
+    return {name: getattr(args, name) for name in FILTERS}
+
+
+def add_format(parser: ArgumentParser) -> None:
+    parser.add_argument("--format", choices=["table", "csv", "json"], help="by default a table")
+    parser.add_argument(
+        "-o", "--output", metavar="FILE", help="write a .csv, .json or .parquet file"
+    )
+
+
+def note(text: str) -> None:
+    """Say something that is not a result."""
+    print(printable(text), file=sys.stderr)
+
+
+def printable(text: str) -> str:
+    """Users' text with nothing in it that a terminal would act on."""
+    return (
+        text
+        if text.isprintable()
+        else "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+    )

@@ -1,0 +1,173 @@
+"""Any scikit-learn-style estimator as a clusterer."""
+
+import hashlib
+import inspect
+import sys
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import distribution, packages_distributions
+from pkgutil import resolve_name
+from typing import Any, get_args
+
+import numpy as np
+
+from ...measures.base import InputError, Labels, canonical, derive_seed, unknown
+from ...measures.options import plain
+from ...measures.shared.space import METRICS_WITH_MEANS, Space
+from ...measures.sweep import Classifier, Method
+from .registry import Choice, installed
+from .swept import file_by_k
+
+K_PARAMETERS = ("n_clusters", "n_components", "k")
+CENTROID_BASED = ("KMeans", "MiniBatchKMeans", "BisectingKMeans", "Birch", "GaussianMixture")
+OWN_KEYS = ("_target_", "estimator", "name", "k_parameter", "sweep", "classifier", "version")
+
+
+@dataclass(frozen=True)
+class Estimator:
+    """Builds a fresh estimator for each fit."""
+
+    kind: type
+    params: dict[str, Any]
+    k_parameter: str | None
+    sweep: dict[str, list[Any]]
+    seeded: bool
+
+    def __call__(self, space: Space, ks: Sequence[int], seed: int) -> Mapping[int, Labels]:
+        if self.k_parameter:
+            usable = (k for k in ks if k < space.n)
+            return {
+                k: self._fit(space, derive_seed(seed, k), {self.k_parameter: k}) for k in usable
+            }
+        [(name, values)] = self.sweep.items() or [("parameters", ["as given"])]
+        return file_by_k(
+            name, values, lambda value: self._fit(space, seed, dict.fromkeys(self.sweep, value))
+        )
+
+    def _fit(self, space: Space, seed: int, setting: dict[str, Any]) -> Labels:
+        from sklearn.base import clone
+
+        params = {key: clone(value, safe=False) for key, value in self.params.items()}
+        if self.seeded:
+            params["random_state"] = seed % 2**32
+        model = self.kind(**{**params, **setting})
+        # A copy, because an estimator may write into what it is given.
+        X = (space.matrix() if params.get("metric") == "precomputed" else space.points).copy()
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Number of distinct clusters")  # stored as a reason
+            labels = model.fit_predict(X) if hasattr(model, "fit_predict") else model.fit(X).labels_
+        if len(labels) != space.n:
+            raise ValueError(f"{self.kind.__name__} gave {len(labels)} labels for {space.n} rows")
+        return labels
+
+
+def choose_estimator(given: Any, metric: str) -> Choice:
+    """From an estimator, or a mapping with an `estimator` or a `_target_` and its parameters."""
+    config = dict(given) if isinstance(given, Mapping) else {"estimator": given}
+    own = {key: config.pop(key) for key in OWN_KEYS if key in config}
+    source = own["estimator"] if "estimator" in own else _locate(own["_target_"])
+    kind = source if isinstance(source, type) else type(source)
+    if not hasattr(kind, "fit") and not hasattr(kind, "fit_predict"):
+        raise InputError(f"A clusterer is a name or an estimator with fit_predict, not {source!r}.")
+    signature = inspect.signature(kind).parameters
+    params = {
+        n: p.default for n, p in signature.items() if p.default is not inspect.Parameter.empty
+    }
+    if source is not kind:
+        params |= {name: getattr(source, name) for name in signature if hasattr(source, name)}
+    sweep = plain(own.get("sweep", {}))
+    if (
+        not isinstance(sweep, dict)
+        or not all(isinstance(v, list) for v in sweep.values())
+        or len(sweep) > 1
+    ):
+        raise InputError("clusterer.sweep names one parameter and its values, as in {eps: [1, 2]}.")
+    usual = next((name for name in K_PARAMETERS if name in signature), None)
+    k_parameter = None if sweep else own.get("k_parameter", usual)
+    if not any(each.kind is each.VAR_KEYWORD for each in signature.values()):
+        for name in {*config, *sweep, k_parameter} - {None, *signature}:
+            raise unknown(f"parameter of {kind.__name__}", name, signature)
+    params |= config
+    _follow_metric(kind, params, metric)
+    for name in (k_parameter, *sweep):
+        params.pop(name or "", None)
+    classifier = own.get("classifier", _mimic(kind, params))
+    if classifier not in get_args(Classifier):
+        raise unknown("classifier", classifier, get_args(Classifier))
+    seeded = "random_state" in signature and params.get("random_state") is None
+    fit = Estimator(kind, params, k_parameter, sweep, seeded)
+    described = {
+        "_target_": own.get("_target_", f"{kind.__module__}.{kind.__qualname__}"),
+        **{name: _describe(value) for name, value in params.items()},
+        **({"sweep": sweep} if sweep else {"k_parameter": k_parameter}),
+        "classifier": classifier,
+    }
+    versions = _versions(kind, own.get("version", getattr(source, "version", None)))
+    if "<object " in canonical(described):  # a parameter whose content we cannot see
+        versions = None
+    return Choice(own.get("name", kind.__name__), described, Method(fit, classifier), versions)
+
+
+def _locate(target: str) -> Any:
+    try:
+        return resolve_name(target)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise InputError(
+            f"Cannot import _target_ {target!r}: {error}. If it is your own, list its file in plugins."
+        ) from None
+
+
+def _follow_metric(kind: type, params: dict[str, Any], metric: str) -> None:
+    """Make the estimator use the run's metric, since one setting governs it and the measures."""
+    own = params.get("metric")
+    usual = getattr(inspect.signature(kind).parameters.get("metric"), "default", None)
+    if own not in (usual, metric, "precomputed"):
+        raise InputError(
+            f"{kind.__name__} has metric={own}, but the run has metric={metric}. Set both."
+        )
+    if "metric" in params and metric != "euclidean" and params.get("linkage") != "ward":
+        direct = metric in ("manhattan", "cosine") and own != "precomputed"
+        params["metric"] = metric if direct else "precomputed"
+    elif metric not in METRICS_WITH_MEANS and params.get("affinity") != "precomputed":
+        raise InputError(f"{kind.__name__} cannot use metric={metric}. Try clusterer=kmedoids.")
+
+
+def _mimic(kind: type, params: Mapping[str, Any]) -> Classifier:
+    by_centroid = kind.__name__ in CENTROID_BASED or params.get("linkage") == "ward"
+    return "centroid" if by_centroid else "neighbour"
+
+
+def _describe(value: Any) -> Any:
+    """A parameter as JSON-like data that changes whenever its content does."""
+    if isinstance(value, np.ndarray):
+        return f"array {value.shape} {hashlib.sha256(value.tobytes()).hexdigest()[:16]}"
+    if isinstance(value, float) and not np.isfinite(value):
+        return str(value)
+    if isinstance(value, list | tuple):
+        return [_describe(each) for each in value]
+    if isinstance(value, Mapping):
+        return {str(key): _describe(each) for key, each in value.items()}
+    if value is None or isinstance(value, str | int | float | np.number):
+        return plain(value)
+    return f"<object {getattr(value, '__qualname__', type(value).__qualname__)}>"
+
+
+def _versions(kind: type, declared: Any) -> dict[str, str] | None:
+    versions = {"numpy": installed("numpy"), **_library_of(kind.__module__.partition(".")[0])}
+    if isinstance(declared, str | int | float):
+        return {**versions, kind.__name__: str(declared)}
+    return versions if len(versions) > 1 else None
+
+
+@cache
+def _library_of(package: str) -> dict[str, str]:
+    """The released library that provides `package`. A user's own code has none, even if installed."""
+    names = ["scikit-learn"] if package == "sklearn" else packages_distributions().get(package, [])
+    file = getattr(sys.modules.get(package), "__file__", None) or ""
+    for found in map(distribution, names):
+        if not found.read_text("direct_url.json") or package == "sklearn":
+            if file.startswith(str(found.locate_file(""))):
+                return {found.name: found.version}
+    return {}

@@ -1,0 +1,102 @@
+"""Carrying out one run: partitions, then values, then picks. No database is touched here."""
+
+from collections.abc import Callable
+from time import perf_counter
+
+import numpy as np
+
+from ..measures.base import Labels
+from ..measures.labels import cluster_sizes
+from ..measures.registry import get_measure
+from ..measures.rules import Curve, Rule, apply_rule, majority
+from ..measures.shared.space import Space
+from ..measures.sweep import Sweep, evaluate
+from ..storage.records import DONE, FAILED, MAJORITY, PartitionRecord, PickRecord, now
+from .assigning import exemplars
+from .clusterers.registry import choose
+from .plan import Work
+
+
+def carry_out(
+    work: Work, space: Space, truth: Labels | None, on_step: Callable[[Work, str], None]
+) -> Exception | None:
+    """Fill in `work.run`, and return the error if it failed. What was finished stays in it."""
+    run, started = work.run, perf_counter()
+    try:
+        _compute(work, space, truth, on_step)
+    except _Interrupted as interruption:
+        raise interruption.args[0] from None
+    except Exception as error:
+        run.status, run.error = FAILED, f"{type(error).__name__}: {error}".replace("\0", "")
+        return error
+    finally:
+        run.seconds = perf_counter() - started
+    conclude(work)
+    return None
+
+
+def conclude(work: Work) -> None:
+    """Apply the rules to a run that has all its values."""
+    work.run.picks, work.run.status, work.run.finished_at = _picks(work), DONE, now()
+
+
+class _Interrupted(Exception):
+    """Carries an error of the caller's, which must not be taken for a failure of the run."""
+
+
+def _compute(
+    work: Work, space: Space, truth: Labels | None, on_step: Callable[[Work, str], None]
+) -> None:
+    record, missing = work.run.sweep, work.missing()
+    method = None if work.given else choose(work.spec.clusterer, work.spec.metric).method
+    known = {k: each.labels for k, each in record.partitions.items()} | (work.given or {})
+    sweep = Sweep(space, work.ks, method, work.spec.seed, known, truth)
+    sweep.settings.update(work.given.settings if work.given else {})
+
+    def begin(step: str) -> None:
+        for k in sweep.labels.keys() - record.partitions.keys():
+            record.partitions[k] = _partition_record(work, sweep, k)
+        try:
+            on_step(work, step)
+        except Exception as error:
+            raise _Interrupted(error) from error
+
+    ks = set(work.ks)
+    for key, wanted in missing.items():
+        measure = get_measure(record.curves[key].measure)
+        ks |= sweep.plan(measure, wanted)
+    begin(record.clusterer)
+    sweep.fit(ks)
+    for key, wanted in missing.items():
+        curve = record.curves[key]
+        begin(curve.measure)
+        started = perf_counter()
+        curve.scores |= evaluate(sweep, curve.measure, wanted, **curve.options)
+        curve.seconds += perf_counter() - started
+    begin("storing")
+
+
+def _partition_record(work: Work, sweep: Sweep, k: int) -> PartitionRecord:
+    labels = sweep.labels[k]
+    record = PartitionRecord(k, labels, cluster_sizes(labels).tolist(), sweep.settings.get(k))
+    if len(work.run.preparation.sample.rows) < len(labels) and np.any(labels >= 0):
+        record.exemplars = exemplars(sweep, k, work.run.sweep.classifier)
+    return record
+
+
+def _picks(work: Work) -> list[PickRecord]:
+    run, picks = work.run, []
+    sizes = {k: partition.sizes for k, partition in run.sweep.partitions.items()}
+    span = run.k_min, run.k_max
+    for criterion, key in work.criteria:
+        curve, rule = run.sweep.curves[key], criterion.rule
+        assert rule
+        scores = {k: curve.scores[k] for k in work.wanted[key]}
+        pick = apply_rule(rule, Curve(scores, *span, curve.better, work.ks), sizes, curve.min_k)
+        verdict = pick.at_edge, rule.says_one(curve.min_k), pick.note
+        picks.append(PickRecord(criterion.name, rule, curve.options, key, pick.k, *span, *verdict))
+    if work.voters:
+        pick = majority([each.k for each in picks if each.criterion in work.voters], run.k_max)
+        options, verdict = {"voters": sorted(work.voters)}, (pick.at_edge, True, pick.note)
+        picks.append(PickRecord(MAJORITY, Rule("vote"), options, None, pick.k, *span, *verdict))
+    return picks

@@ -1,0 +1,63 @@
+"""A dataset made ready for clustering, and the record of how."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..measures.base import Points, digest
+from ..measures.shared.sampling import generator
+from ..measures.shared.space import make_space
+from ..storage.records import DatasetRecord, PreparationRecord, Sample
+from .data import Dataset, PreprocessSpec, dominant_column_note, fit_preprocessing
+
+PREPROCESSING_VERSION = 1  # raised when a step's results change
+SAMPLE_ROWS, SAMPLE_CELLS = 5_000, 2_000_000  # the most of the data that is stored
+
+
+@dataclass(frozen=True)
+class Prepared:
+    dataset: Dataset
+    X: Points
+    record: PreparationRecord
+    content: str  # the identity of X with its metric
+
+
+def prepare(dataset: Dataset, preprocess: PreprocessSpec, metric: str) -> Prepared:
+    X, transform = fit_preprocessing(dataset.X, preprocess, metric)
+    notes = list(dataset.notes)
+    in_own_units = metric in ("euclidean", "manhattan") and preprocess.name == "none"
+    if in_own_units and (note := dominant_column_note(X, dataset.columns)):
+        notes.append(note)
+    content = digest(dataset.version, preprocess.name, PREPROCESSING_VERSION, metric)
+    stored = DatasetRecord(
+        dataset.version,
+        list(dataset.columns),
+        dataset.input_rows,
+        dataset.kept,
+        dataset.labels,
+        list(dataset.label_names),
+        dataset.id_name,
+        dataset.ids,
+    )
+    record = PreparationRecord(
+        digest(content, dataset.roles, notes, dataset.recipe),
+        stored,
+        preprocess.name,
+        metric,
+        dataset.roles,
+        notes,
+        dataset.recipe,
+        transform.to_arrays(),
+        _sample(dataset.X, X, metric),
+    )
+    return Prepared(dataset, X, record, content)
+
+
+def _sample(values: Points, X: Points, metric: str) -> Sample:
+    n = X.shape[0]
+    per_row = SAMPLE_CELLS**0.5 if metric == "precomputed" else max(values.size / n, 1)
+    size = min(n, SAMPLE_ROWS, max(int(SAMPLE_CELLS / per_row), 200))
+    rows = np.sort(generator("stored sample").choice(n, size, replace=False))
+    shown = values[np.ix_(rows, rows)] if metric == "precomputed" else values[rows]
+    unchanged = X is values and metric not in ("cosine", "correlation")
+    return Sample(rows, shown, shown if unchanged else make_space(X[rows], metric).points)

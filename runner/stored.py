@@ -1,0 +1,36 @@
+"""Reading again the data of stored runs, from where their specs say it is."""
+
+from collections.abc import Iterator
+
+from ..measures.base import InputError, Points
+from ..storage import queries
+from ..storage.database import Database, Target
+from ..storage.reading import load_run
+from ..storage.records import RunRecord
+from .data import Dataset, fit_preprocessing, load
+from .spec import parse_spec
+
+
+def reread(run: RunRecord) -> tuple[Dataset, Points]:
+    """The run's dataset and its preprocessed matrix. None of the spec's code is loaded."""
+    spec = parse_spec({key: run.spec[key] for key in ("dataset", "preprocess", "metric")})
+    if not (spec.dataset.path or spec.dataset.bundled or spec.dataset.generator):
+        raise InputError(
+            f"Run {run.id} was given its data in Python, so there is no file to read again."
+        )
+    dataset = load(spec.dataset, spec.metric)
+    if dataset.version != run.preparation.dataset.version:
+        raise InputError(
+            f"{spec.dataset.path or run.dataset} has changed since run {run.id}. Run it again."
+        )
+    return dataset, fit_preprocessing(dataset.X, spec.preprocess, spec.metric)[0]
+
+
+def study_datasets(db: Target, study: str) -> Iterator[tuple[Dataset, Points, str]]:
+    """The last version of each dataset of a study, with its preprocessed matrix and metric."""
+    database = Database(db)
+    runs = queries.runs(database, study=study)
+    for row in {(r["dataset"], r["preprocess"], r["metric"]): r for r in runs}.values():
+        with database.reading() as connection:
+            run = load_run(connection, row["run_id"])
+        yield *reread(run), row["metric"]

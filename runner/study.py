@@ -1,0 +1,143 @@
+"""Planning a whole study as one job, and seeing it through. The command line and Python share it."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from ..measures.base import InputError, canonical
+from ..measures.shared.threads import usable_cores
+from ..storage.records import RunRecord
+from . import memory
+from .clusterers.registry import Choice, choose
+from .compute import conclude
+from .criteria import Criteria, resolve_criteria
+from .data import Dataset, load
+from .executors import in_processes, on_dask
+from .ledger import Ledger
+from .plan import Work, plan_work
+from .plugins import Plugin, load_plugins
+from .prepare import Prepared, prepare
+from .spec import Spec, settings_of
+from .tasks import Data, Listener, Question, Task, ask, perform
+
+KEPT_BYTES = 1e9  # data beyond this is read again when its turn comes
+TASKS_FOR_PROCESSES = 24  # fewer do not repay starting workers, and use threads instead
+
+
+@dataclass
+class Batch:
+    """The runs on one prepared dataset."""
+
+    specs: list[tuple[Spec, Choice, Criteria]]
+    read: Callable[[], Dataset]
+    works: list[Work] = field(default_factory=list)
+    prepared: Prepared | None = None
+
+    def prepare(self) -> Prepared:
+        spec = self.specs[0][0]
+        return self.prepared or prepare(self.read(), spec.preprocess, spec.metric)
+
+
+@dataclass
+class Plan:
+    batches: list[Batch]
+    plugins: list[Plugin]
+
+    @property
+    def works(self) -> list[Work]:
+        return [work for batch in self.batches for work in batch.works]
+
+
+def make_plan(specs: Sequence[Spec], dataset: Dataset | None = None, refuse: bool = True) -> Plan:
+    """Check every name and read every file, so that a mistake stops the study before any work."""
+    plugins = load_plugins(list(dict.fromkeys(each for spec in specs for each in spec.plugins)))
+    batches: dict[str, Batch] = {}
+    resolved: dict[str, Criteria] = {}
+    for spec in specs:
+        if spec.partitions and spec.clusterer:
+            raise InputError("Give a clusterer or partitions, not both.")
+        wanted = canonical([spec.criteria, spec.measures, spec.options])
+        if wanted not in resolved:
+            resolved[wanted] = resolve_criteria(spec.criteria, spec.measures, spec.options)
+
+        def read(spec: Spec = spec) -> Dataset:
+            return dataset or load(spec.dataset, spec.metric)
+
+        source = canonical([settings_of(spec.dataset), spec.preprocess.name, spec.metric])
+        batch = batches.setdefault(source, Batch([], read))
+        batch.specs.append((spec, choose(spec.clusterer, spec.metric), resolved[wanted]))
+    kept = 0.0
+    for batch in batches.values():
+        prepared = batch.prepare()
+        free = memory.available(specs[0].memory)
+        for spec, choice, criteria in batch.specs:
+            for work in plan_work(spec, prepared, choice, criteria):
+                work.memory = memory.needed(work, prepared, choice)
+                if refuse and (spec.executor == "local" or spec.memory):
+                    memory.require_room(work, free)
+                batch.works.append(work)
+        kept += 8 * prepared.X.size
+        if kept < KEPT_BYTES or len(batches) == 1:
+            batch.prepared = prepared
+    return Plan(list(batches.values()), plugins)
+
+
+def execute(plan: Plan, ledger: Ledger) -> list[RunRecord]:
+    """Do what the ledger's database lacks, and return every run, done or failed."""
+    settings = plan.works[0].spec
+    jobs = settings.jobs or usable_cores()
+    largest = max(sum(work.memory.values()) for work in plan.works) + 3e8
+    workers = min(jobs, int(memory.available(settings.memory) // largest))
+    listener = Listener(ledger.step, ledger.finish, ledger.answer)
+    try:
+        ledger.open(plan.works)
+        todo = [(batch, _tasks(batch, plan.plugins, ledger)) for batch in plan.batches]
+        tasks = _with_data(todo)
+        if settings.executor == "dask":
+            finished = on_dask(tasks, settings.scheduler, jobs)
+        elif workers > 1 and sum(len(each) for _, each in todo) >= TASKS_FOR_PROCESSES:
+            finished = in_processes(tasks, workers)
+        else:
+            finished = iter(())
+            for task, data in tasks:
+                perform(task, data, jobs, listener)
+        for task in finished:
+            if task.question:
+                ledger.answer(task.question, None)
+            for work in task.works:
+                ledger.finish(work, None)
+    finally:
+        ledger.flush()
+    return ledger.runs
+
+
+def _tasks(batch: Batch, plugins: list[Plugin], ledger: Ledger) -> list[Task]:
+    """What is left to do. Runs with nothing missing are finished here and now."""
+    questions: dict[str, Question] = {}
+    groups: dict[tuple[int, str], Task] = {}
+    for work in batch.works:
+        if work.spec.recommend:
+            question = ask(work.spec, work.content)
+            ledger.expect(work, questions.setdefault(question.key, question))
+        if work.is_complete():
+            conclude(work)
+            ledger.finish(work, None)
+        else:
+            key = work.spec.seed, work.run.sweep.clusterer
+            groups.setdefault(key, Task(plugins=plugins)).works.append(work)
+    unanswered = [Task(question=each) for each in questions.values() if not ledger.recall(each)]
+    return unanswered + list(groups.values())
+
+
+def _with_data(todo: list[tuple[Batch, list[Task]]]) -> Iterator[tuple[Task, Data]]:
+    for batch, tasks in todo:
+        if tasks:
+            prepared = batch.prepare()
+            if prepared.content != batch.works[0].content:
+                raise InputError(f"{prepared.dataset.name} changed during the study. Run it again.")
+            data = Data(
+                prepared.content, prepared.X, prepared.record.metric, prepared.dataset.labels
+            )
+            yield from zip(tasks, itertools.repeat(data))

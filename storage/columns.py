@@ -1,0 +1,96 @@
+"""Column types for JSON and arrays. Nothing is ever pickled."""
+
+import io
+import json
+import zlib
+from typing import Any
+
+from sqlalchemy import LargeBinary, Text, TypeDecorator
+
+from ..measures.base import canonical
+
+
+class Json(TypeDecorator[Any]):
+    """Plain text on both databases, so that it compares and sorts alike on each."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: Any, dialect: Any) -> str | None:
+        return None if value is None else canonical(value)
+
+    def process_result_value(self, value: Any, dialect: Any) -> Any:
+        return None if value is None else json.loads(value)
+
+
+class PackedJson(TypeDecorator[Any]):
+    """JSON compressed with zlib. The order of keys is kept."""
+
+    impl = LargeBinary
+    cache_ok = True
+
+    def process_bind_param(self, value: Any, dialect: Any) -> bytes | None:
+        return None if value is None else zlib.compress(json.dumps(value).encode(), 1)
+
+    def process_result_value(self, value: Any, dialect: Any) -> Any:
+        return None if value is None else json.loads(zlib.decompress(value))
+
+
+class Codes(TypeDecorator[Any]):
+    """Whole numbers from -1, as a zlib-compressed `.npy` of the narrowest type."""
+
+    impl = LargeBinary
+    cache_ok = True
+
+    def process_bind_param(self, value: Any, dialect: Any) -> bytes | None:
+        import numpy as np
+
+        if value is None:
+            return None
+        buffer = io.BytesIO()
+        np.save(buffer, value.astype(np.min_scalar_type(-2 - int(value.max()))), allow_pickle=False)
+        return zlib.compress(buffer.getbuffer(), 1)
+
+    def process_result_value(self, value: Any, dialect: Any) -> Any:
+        import numpy as np
+
+        if value is None:
+            return None
+        return np.load(io.BytesIO(zlib.decompress(value)), allow_pickle=False).astype(np.int32)
+
+
+class NamedArrays(TypeDecorator[Any]):
+    """Arrays by name, as an `.npz`. A sparse matrix is kept as its four parts."""
+
+    impl = LargeBinary
+    cache_ok = True
+    PARTS = ("data", "indices", "indptr", "shape")
+
+    def process_bind_param(self, value: Any, dialect: Any) -> bytes | None:
+        import numpy as np
+
+        if value is None:
+            return None
+        arrays = {}
+        for name, array in value.items():
+            if hasattr(array, "indptr"):
+                arrays |= {f"{name}@{part}": getattr(array, part) for part in self.PARTS}
+            else:
+                arrays[name] = array
+        buffer = io.BytesIO()
+        np.savez(buffer, allow_pickle=False, **arrays)
+        return buffer.getvalue()
+
+    def process_result_value(self, value: Any, dialect: Any) -> Any:
+        import numpy as np
+
+        if value is None:
+            return None
+        arrays = dict(np.load(io.BytesIO(value), allow_pickle=False))
+        for name in [name.removesuffix("@shape") for name in arrays if name.endswith("@shape")]:
+            from scipy.sparse import csr_array
+
+            *parts, shape = (arrays.pop(f"{name}@{part}") for part in self.PARTS)
+            arrays[name] = csr_array(tuple(parts), shape=tuple(shape))
+            arrays[name].check_format()
+        return arrays
