@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 from ..measures import axioms
 from ..measures.base import InputError, canonical, unknown
-from ..measures.labels import encode
 from ..measures.options import checked, resolve_options
 from ..measures.registry import PRESETS, Measure, get_measure, measures, preset
 from ..measures.shared.space import make_space
 from ..measures.sweep import Sweep
 from .data import DatasetSpec, from_python
+from .given import by_k
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -179,23 +179,15 @@ def _given_sweep(
     """The user's partitions as a sweep, and the version of their data."""
     if X is None and partitions is None:
         return None, None
-    if X is None or not isinstance(partitions, Mapping) or not partitions:
+    if X is None or partitions is None:
         raise InputError("To test your own data, give both X and partitions={k: labels, ...}.")
     dataset = from_python(X, DatasetSpec(), metric)
-    labels = {}
-    for k, given in partitions.items():
-        codes = encode(given)
-        if len(codes) != dataset.input_rows:
-            raise InputError(
-                f"The partition at k = {k} has {len(codes):,} labels for {dataset.input_rows:,} "
-                "rows. Give one label for each row."
-            )
-        codes = encode(codes[dataset.kept])
+    labels = by_k(partitions, dataset)
+    for k, codes in labels.items():
         if codes.max() + 1 != k:
             raise InputError(
-                f"The partition at k = {k!r} has {codes.max() + 1} clusters. Use that as its key."
+                f"The partition for k = {k} has {codes.max() + 1} clusters. Use that as its key."
             )
-        labels[int(k)] = codes
     return Sweep(make_space(dataset.X, metric), labels, None, seed, labels), dataset.version
 
 

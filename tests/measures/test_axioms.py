@@ -2,6 +2,8 @@
 
 import json
 import math
+import sqlite3
+from contextlib import closing
 from functools import cache
 
 import numpy as np
@@ -229,13 +231,23 @@ def test_functions_never_take_another_measures_name():
         ({"measures": "gap", "options": {"gap": {"refs": 3}}}, "Unknown option of gap"),
         ({"measures": "gap", "options": {"references": 3}}, "Unknown measure in options"),
         ({"X": np.eye(4)}, "both X and partitions"),
-        ({"X": blobs(4)[0], "partitions": {2: [0, 1, 1]}}, "3 labels for 4 rows"),
+        ({"X": blobs(4)[0], "partitions": {2: [0, 1, 1]}}, "3 labels, but the data has 4 rows"),
         ({"X": blobs(4)[0], "partitions": {3: [0, 1, 1, 0]}}, "has 2 clusters"),
     ],
 )
 def test_mistakes_are_explained(arguments, message):
     with pytest.raises(InputError, match=message):
         check_axioms(**arguments)
+
+
+def test_stored_verdicts_replay_and_a_rerun_adds_none(tmp_path):
+    for _ in range(2):
+        check_axioms("mirkin", db=tmp_path / "a.db")
+    with closing(sqlite3.connect(tmp_path / "a.db")) as connection:
+        connection.row_factory = sqlite3.Row
+        stored = by_axiom(rows := connection.execute("SELECT * FROM v_axioms").fetchall())
+    assert len(rows) == 7 and verdicts(stored) == verdicts(records("mirkin"))
+    assert_replays(stored["convex_additivity"])
 
 
 def test_only_a_counterexample_replays():
