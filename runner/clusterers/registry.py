@@ -7,13 +7,13 @@ from importlib import import_module
 from importlib.metadata import version as library_version
 from typing import Any
 
-from ...measures.base import InputError, unknown
+from ...measures.base import METRICS, InputError, unknown
 from ...measures.options import resolve_options
-from ...measures.shared.space import METRICS, METRICS_WITH_MEANS
+from ...measures.shared.space import METRICS_WITH_MEANS
 from ...measures.sweep import Classifier, Method
 
 Memory = Callable[[int, int], float]
-_MODULES = ("kmeans", "linkage", "kmedoids", "swept")
+_MODULES = ("kmeans", "linkage", "kmedoids", "swept", "gmm", "spectral", "genie", "modes")
 
 
 def linear_memory(n: int, m: int) -> float:
@@ -81,7 +81,7 @@ def choose(given: Any, metric: str) -> Choice:
     options = dict(config)
     name = options.pop("name", None) or ("kmeans" if metric in METRICS_WITH_MEANS else "kmedoids")
     if name not in clusterers():
-        raise unknown("clusterer", name, [*clusterers(), "partitions"])
+        raise unknown("clusterer", name, clusterers())
     clusterer = clusterers()[name]
     if metric not in clusterer.metrics:
         suitable = [each.name for each in clusterers().values() if metric in each.metrics]
