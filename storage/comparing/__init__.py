@@ -1,0 +1,70 @@
+"""Criteria against each other, over the stored runs of any studies."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ...measures.base import InputError, unknown
+from ..database import Database
+from ..queries import Records
+from ..views import listed
+from . import wording
+from .figures import VIEWS
+from .panel import read_panel
+from .selecting import groups, select_runs
+
+
+@dataclass
+class Comparison:
+    records: Records
+    notes: list[str]  # which runs were shared, the Friedman test, and how to read the figures
+    by: list[str]  # the fields that name each record's group
+
+
+def compare(
+    db: Database,
+    view: str = "criteria",
+    *,
+    by: str | Sequence[str] | None = None,
+    where: Mapping[str, Any] | None = None,
+    tag: Any = None,
+    since: Any = None,
+    until: Any = None,
+    criterion: Any = None,
+    **filters: Any,
+) -> Comparison:
+    """Compare criteria on the runs that they share, within each group of `by`.
+
+    `by` and the keys of `where` are `study`, `dataset`, `clusterer`, `seed`, `tag`, `date`, or a
+    spec's dotted key. A record starts with its group, and a figure that cannot be had is None.
+
+    criteria, best first: criterion, runs, datasets, labelled_runs, hits, hit_rate, hit_low,
+        hit_high, mean_error, bias, adjusted_rand, adjusted_rand_lost, null_runs, false_clusters,
+        no_pick, steadiness, seconds
+    agreement, each pair once: criterion, other, runs, agreement, mean_difference
+    ranks, best first: criterion, mean_rank, datasets, critical_difference, statistic, p_value
+    datasets: dataset, criterion, true_k (text, such as "3;4"), runs, usual_k, hit_rate,
+        mean_error, bias, adjusted_rand, no_pick
+    """
+    if view not in VIEWS:
+        raise unknown("view", view, VIEWS)
+    keys = [key for key in dict.fromkeys(listed(by)) if key != "criterion"]
+    with db.reading() as connection:
+        selection = select_runs(connection, keys, where, tag, since, until, **filters)
+        whole = read_panel(connection, selection)
+    whole = whole.choices(listed(criterion))
+    records: Records = []
+    group_notes, panels = [], []
+    for group, members in groups(selection.runs, keys):
+        offered = whole.counted_once(members)
+        shared = offered.shared(may_leave_out=not listed(criterion))
+        sentences = wording.sharing(offered, shared)
+        if shared.runs:
+            panels.append(shared)
+            records += [group | record for record in VIEWS[view](shared)]
+            sentences += wording.friedman(shared) if view == "ranks" or not keys else []
+        group_notes.append((group, sentences, offered.picks.size > shared.picks.size))
+    notes = wording.by_group(group_notes)
+    if not panels:
+        raise InputError(" ".join(notes))
+    return Comparison(records, notes + wording.reading(view, selection, whole, panels), keys)

@@ -1,0 +1,218 @@
+"""Stored picks as matrices with a row for each run and a column for each criterion."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from sqlalchemy import Connection, select
+
+from ...measures.base import Array, Floats, Indices, InputError, unknown
+from .. import schema as s
+from ..queries import Records
+from ..records import RECOMMENDED
+from .naming import criterion_labels, dataset_units
+from .selecting import Selection
+
+# What `Panel.picks` holds about each pick. `span` is how many k it chose among, and 0 where the
+# criterion was not run; a figure that is missing, such as the k of a no-pick, is NaN.
+PICK = np.dtype([("span", int), ("k", float), ("seconds", float), ("adjusted_rand", float)])
+_COMMON_SETS = 40  # how many of the runs' sets of criteria are searched for the largest block
+
+
+@dataclass(frozen=True)
+class Panel:
+    runs: Records
+    names: list[str]
+    criteria: list[str]  # the names, made distinct
+    picks: Array
+    best: Floats  # each run's highest adjusted Rand
+
+    @property
+    def k(self) -> Floats:
+        return self.picks["k"]
+
+    @cached_property
+    def present(self) -> Array:
+        return self.picks["span"] > 0
+
+    @cached_property
+    def datasets(self) -> Indices:
+        return codes(run["unit"] for run in self.runs)
+
+    @cached_property
+    def accepted(self) -> Floats:
+        """Each run's accepted k, padded with infinity."""
+        texts = [run["accepted_k"] for run in self.runs]
+        lists = [[int(k) for k in text.split(";")] if text else [] for text in dict.fromkeys(texts)]
+        width = max(1, *map(len, lists))
+        return np.array([ks + [np.inf] * (width - len(ks)) for ks in lists])[codes(texts)]
+
+    @cached_property
+    def labelled(self) -> Array:
+        return np.isfinite(self.accepted[:, 0])
+
+    @cached_property
+    def errors(self) -> Floats:
+        """Each pick less the nearest accepted k; of two equally near, the one listed first."""
+        errors = self.k - self.accepted[:, :1]
+        for accepted in self.accepted.T[1:]:
+            other = self.k - accepted[:, None]
+            errors = np.where(np.abs(other) < np.abs(errors), other, errors)
+        return np.where(self.labelled[:, None], errors, np.nan)
+
+    @cached_property
+    def hits(self) -> Floats:
+        """1 or 0, and NaN where the run has no known k."""
+        return np.where(self.labelled[:, None], self.errors == 0, np.nan)
+
+    @cached_property
+    def adjusted_rand(self) -> Floats:
+        """That of the picked partition. A no-pick scores 0, as chance would."""
+        scored = np.where(np.isnan(self.k), 0, self.picks["adjusted_rand"])
+        return np.where(np.isnan(self.best)[:, None], np.nan, scored)
+
+    def rows(self, places: Iterable[int]) -> Panel:
+        places = list(places)
+        runs = [self.runs[place] for place in places]
+        return replace(self, runs=runs, picks=self.picks[places], best=self.best[places])
+
+    def columns(self, kept: Array) -> Panel:
+        places = np.flatnonzero(kept)
+        names, criteria = ([each[p] for p in places] for each in (self.names, self.criteria))
+        return replace(self, names=names, criteria=criteria, picks=self.picks[:, places])
+
+    def choices(self, wanted: Sequence[str] = ()) -> Panel:
+        """The picks of the `wanted` criteria, by default all, that had more than one k to go by."""
+        for name in wanted:
+            if name not in self.names + self.criteria:
+                raise unknown("criterion", name, dict.fromkeys(self.names + self.criteria))
+        kept = [not wanted or bool({*pair} & {*wanted}) for pair in zip(self.names, self.criteria)]
+        panel = self.columns(np.array(kept))
+        panel.picks["span"][panel.picks["span"] == 1] = 0
+        if not panel.present.any():
+            raise InputError("These runs hold no choice of k. Run criteria over a range of k.")
+        return panel
+
+    def counted_once(self, places: Sequence[int]) -> Panel:
+        """One row for each sweep among these runs. The pick on the widest range stands, then the last."""
+        sweeps = np.array([self.runs[place]["sweep_id"] for place in places])
+        order = np.asarray(places)[np.argsort(sweeps, kind="stable")]
+        starts = np.flatnonzero(np.diff(np.sort(sweeps), prepend=-1))
+
+        def winners(merit: Array) -> Indices:
+            ranked = merit[order] * len(self.runs) + order[:, None]
+            return np.maximum.reduceat(ranked, starts) % len(self.runs)
+
+        picks = np.take_along_axis(self.picks, winners(self.picks["span"]), 0)
+        runs = [self.runs[place] for place in winners(self.labelled[:, None])[:, 0]]
+        best = np.fmax.reduceat(self.best[order], starts)
+        panel = replace(self, runs=runs, picks=picks, best=best)
+        return panel.columns(panel.present.any(0))
+
+    def shared(self, may_leave_out: bool) -> Panel:
+        """The runs that have every criterion; failing any, the largest block if criteria may go."""
+        complete = self.present.all(1) & self.present.any(1)
+        if complete.any() or not may_leave_out or not self.criteria:
+            return self.rows(np.flatnonzero(complete))
+        return self.columns(self.largest_block()).shared(False)
+
+    def largest_block(self) -> Array:
+        """The criteria that have the most picks on the runs that they share: two or more if can be."""
+        counted = Counter(row.tobytes() for row in self.present)
+        sets = np.array([np.frombuffer(each, bool) for each, _ in counted.most_common()])
+        counts = np.array([count for _, count in counted.most_common()])
+        common = sets[:_COMMON_SETS]
+        everywhere = sets[sets.any(1)].all(0)
+        candidates = [*common, everywhere, *(a & b for a, b in combinations(common, 2))]
+        return max(
+            candidates,
+            key=lambda kept: (kept.sum() > 1, kept.sum() * counts[sets[:, kept].all(1)].sum()),
+        )
+
+
+def codes(values: Iterable[Hashable]) -> Indices:
+    """Whole numbers from 0, in order of first appearance."""
+    seen: dict[Hashable, int] = {}
+    return np.array([seen.setdefault(value, len(seen)) for value in values], dtype=int)
+
+
+def read_panel(connection: Connection, selection: Selection) -> Panel:
+    runs = selection.runs
+    for run, unit in zip(runs, dataset_units(runs)):
+        run["unit"] = unit
+    row_of = {run["run_id"]: row for row, run in enumerate(runs)}
+    agreement = _adjusted_rand(connection, selection)
+    best = np.full(len(runs), np.nan)
+    for run_id in agreement.keys() & row_of.keys():
+        best[row_of[run_id]] = max(agreement[run_id].values())
+
+    # A criterion's column, and one run that can say what its key stands for.
+    found: dict[tuple[str, str | None], tuple[int, int]] = {}
+    rows, columns, entries = [], [], []
+    for run_id, key, measure, span, k, seconds in _picks(connection, selection):
+        if run_id in row_of:
+            rows.append(row_of[run_id])
+            columns.append(found.setdefault((key, measure), (len(found), run_id))[0])
+            values = agreement.get(run_id)
+            entries.append((span, k, seconds, values and values.get(k)))
+    described = [_describe(connection, run_id, *key) for key, (_, run_id) in found.items()]
+    for run_id, *entry in _recommendations(connection, selection):
+        if run_id in row_of:
+            rows.append(row_of[run_id])
+            columns.append(len(found))
+            entries.append(tuple(entry))
+    if len(found) in columns[-1:]:
+        described.append((RECOMMENDED, {}))
+
+    picks = np.full((len(runs), len(described)), np.array((0, np.nan, np.nan, np.nan), PICK))
+    picks[rows, columns] = np.array(entries, PICK)
+    labels = criterion_labels(described)
+    order = sorted(range(len(labels)), key=labels.__getitem__)
+    names = [described[column][0] for column in order]
+    return Panel(runs, names, sorted(labels), picks[:, order], best)
+
+
+def _picks(connection: Connection, selection: Selection) -> Sequence[Any]:
+    p = s.picks.c
+    query = select(
+        p.run_id, p.key, s.curves.c.measure, p.k_max - p.k_min + 1, p.k, s.curves.c.seconds
+    )
+    query = query.outerjoin_from(s.picks, s.curves).where(p.criterion != RECOMMENDED)
+    return connection.execute(query.where(p.run_id.in_(selection.ids))).all()
+
+
+def _recommendations(connection: Connection, selection: Selection) -> Sequence[Any]:
+    """One run holds a recommendation's pick, but it answers for every run that is linked to it."""
+    r = s.recommendations.c
+    query = select(s.runs.c.id, r.k_max - r.k_min + 1, r.k, r.seconds, r.adjusted_rand)
+    query = query.join_from(s.runs, s.recommendations).where(s.runs.c.id.in_(selection.ids))
+    return connection.execute(query).all()
+
+
+def _adjusted_rand(connection: Connection, selection: Selection) -> dict[int, dict[int, float]]:
+    """By run and k."""
+    link, score = s.run_curves.c, s.scores.c
+    query = (
+        select(link.run_id, score.k, score.value)
+        .select_from(s.run_curves.join(s.curves).join(s.scores))
+        .where(s.curves.c.measure == "adjusted_rand", link.run_id.in_(selection.ids))
+        .where(score.k.between(link.k_min, link.k_max), score.value.is_not(None))
+    )
+    values: dict[int, dict[int, float]] = {}
+    for run_id, k, value in connection.execute(query).all():
+        values.setdefault(run_id, {})[k] = value
+    return values
+
+
+def _describe(
+    connection: Connection, run_id: int, key: str, measure: str | None
+) -> tuple[str, dict[str, Any]]:
+    query = select(s.picks.c["criterion", "rule", "options"]).filter_by(run_id=run_id, key=key)
+    name, rule, options = connection.execute(query).one()
+    return name, {"measure": measure, "rule": rule, **options}
