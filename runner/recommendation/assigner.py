@@ -36,7 +36,7 @@ def make_assigner(
     if isinstance(points, np.ndarray) and X.shape[0] > 2 * len(rows):
         # Where centroids do as well, they are faster and give smoother borders.
         centroids = scatter(points, labels, labels.max() + 1).centroids
-        agreed = nearest_exemplar(centroids, _distance(metric))(points) == labels
+        agreed = nearest_exemplar(centroids, points, _distance(metric))[0] == labels
         if (np.bincount(labels, agreed) >= 0.97 * np.bincount(labels)).all():
             return assigner | {"exemplars": centroids, "labels": np.arange(len(centroids))}
     kept = np.arange(len(rows))
@@ -62,12 +62,12 @@ def assign(assigner: Mapping[str, Array], X: Points) -> Labels:
     step = 8192 if stays_sparse else max(64, BLOCK_CELLS // X.shape[1])
     if metric == "precomputed":
         return labels[X[:, exemplars].argmin(axis=1)]
-    nearest = nearest_exemplar(exemplars, _distance(metric))
-    blocks = thread_map(
-        lambda start: nearest(_placed(assigner, X[start : start + step])),
-        range(0, X.shape[0], step),
-    )
-    return labels[np.concatenate(blocks)]
+
+    def nearest(start: int) -> Indices:
+        points = _placed(assigner, X[start : start + step])
+        return nearest_exemplar(exemplars, points, _distance(metric))[0]
+
+    return labels[np.concatenate(thread_map(nearest, range(0, X.shape[0], step)))]
 
 
 def _placed(assigner: Mapping[str, Array], X: Points) -> Floats:
