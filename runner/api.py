@@ -62,7 +62,7 @@ def select_k(
     """
     settings = {"k": k if isinstance(k, int | np.integer | str | range | Mapping) else list(k)}
     settings |= {"clusterer": clusterer, "criteria": criteria, "seed": seed, "recommend": recommend}
-    spec, data = _read(
+    spec, data = read_input(
         X, labels, dataset, metric, preprocess, options, jobs=jobs, study=study, **settings
     )
     plan = make_plan([spec], data)
@@ -94,7 +94,7 @@ def score(
     >>> score([[0], [1], [10], [11]], {2: [0, 0, 1, 1]}, ["calinski_harabasz"]).iloc[0].tolist()
     [200.0]
     """
-    spec, data = _read(
+    spec, data = read_input(
         X, labels, dataset, metric, preprocess, options, measures=measures, seed=seed, jobs=jobs
     )
     wanted = resolve_criteria([], spec.measures, spec.options).listed
@@ -121,7 +121,7 @@ def score(
     return table
 
 
-def _read(
+def read_input(
     X: Any,
     labels: Any,
     dataset: Mapping[str, Any] | None,

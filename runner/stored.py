@@ -3,10 +3,13 @@
 from collections.abc import Iterator
 
 from ..measures.base import InputError, Points
+from ..measures.shared.space import make_space
+from ..measures.sweep import Sweep
 from ..storage import queries
 from ..storage.database import Database, Target
 from ..storage.reading import load_run
 from ..storage.records import RunRecord
+from .clusterers.registry import choose, clusterers
 from .data import Dataset, fit_preprocessing, load
 from .spec import parse_spec
 
@@ -24,6 +27,20 @@ def reread(run: RunRecord) -> tuple[Dataset, Points]:
             f"{spec.dataset.path or run.dataset} has changed since run {run.id}. Run it again."
         )
     return dataset, fit_preprocessing(dataset.X, spec.preprocess, spec.metric)[0]
+
+
+def stored_sweep(db: Database, run_id: int) -> tuple[Sweep, str]:
+    """A run's data and partitions, and the dataset's version."""
+    with db.reading() as connection:
+        run = load_run(connection, run_id)
+    metric, stored = run.preparation.metric, run.sweep
+    space = make_space(reread(run)[1], metric)
+    method = None  # a `_target_` in a database is never imported
+    if stored.clusterer in clusterers() and not stored.params.keys() & {"_target_", "estimator"}:
+        method = choose({**stored.params, "name": stored.clusterer}, metric).method
+    labels = {k: each.labels for k, each in stored.partitions.items()}
+    ks = [k for k in labels if run.k_min <= k <= run.k_max]
+    return Sweep(space, ks, method, stored.seed, labels), run.preparation.dataset.version
 
 
 def study_datasets(db: Target, study: str) -> Iterator[tuple[Dataset, Points, str]]:

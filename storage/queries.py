@@ -78,7 +78,7 @@ def _pick_again(connection: Connection, row: dict[str, Any], wanted: Any) -> Non
 def _sizes(connection: Connection, row: dict[str, Any]) -> dict[int, list[int]]:
     sweep = select(s.runs.c.sweep_id).filter_by(id=row["run_id"]).scalar_subquery()
     query = select(s.partitions.c["k", "sizes"]).where(s.partitions.c.sweep_id == sweep)
-    return dict(connection.execute(query).tuples().all())
+    return dict(connection.execute(query).all())
 
 
 def _replace_pick(row: dict[str, Any], pick: Pick, sizes: Mapping[int, list[int]]) -> None:

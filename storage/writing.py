@@ -52,14 +52,14 @@ def store_work(
     new = [each for k, each in sorted(sweep.partitions.items()) if k not in stored_ks]
     _add(connection, s.partitions, [{"sweep_id": sweep_id, **_partition_row(p)} for p in new])
 
-    old_ids: dict[str, int] = dict(connection.execute(_CURVE_IDS, given).tuples().all())
+    old_ids: dict[str, int] = dict(connection.execute(_CURVE_IDS, given).all())
     described = ("key", "measure", "options", "kind", "better", "min_k", "seconds")
     fresh = [curve for key, curve in curves.items() if key not in old_ids]
     rows = [{"sweep_id": sweep_id, **{name: getattr(c, name) for name in described}} for c in fresh]
     _add(connection, s.curves, rows)
-    ids = dict(connection.execute(_CURVE_IDS, given).tuples().all()) if fresh else old_ids
+    ids = dict(connection.execute(_CURVE_IDS, given).all()) if fresh else old_ids
 
-    stored = set(connection.execute(_SCORE_KS, given).tuples()) if old_ids else set()
+    stored = set(connection.execute(_SCORE_KS, given)) if old_ids else set()
     rows = []
     for key, curve in curves.items():
         missing = [k for k in sorted(curve.scores) if (ids[key], k) not in stored]

@@ -34,6 +34,8 @@ class Clusterer:
     memory: Memory = linear_memory  # bytes needed for n rows and m columns, beyond the data
     version: int = 1  # raised when its results change, so that stored fits are not reused
     settle: Callable[[dict[str, Any], str], dict[str, Any]] | None = None  # options, given a metric
+    # The versions of other code that its options name; None for code that declares none.
+    borrows: Callable[[dict[str, Any]], dict[str, str | None]] | None = None
 
 
 @dataclass(frozen=True)
@@ -101,7 +103,10 @@ def choose(given: Any, metric: str) -> Choice:
     )
     libraries = ("numpy", "numba", *clusterer.libraries)
     versions = {name: str(clusterer.version), **{each: installed(each) for each in libraries}}
-    return Choice(name, params, method, versions, clusterer.memory)
+    borrowed = clusterer.borrows(params) if clusterer.borrows else {}
+    versions |= {each: version for each, version in borrowed.items() if version}
+    reusable = all(borrowed.values())
+    return Choice(name, params, method, versions if reusable else None, clusterer.memory)
 
 
 def _without_means(clusterer: Clusterer) -> Classifier:
