@@ -9,7 +9,7 @@ import numpy as np
 
 from ...measures.base import NOISE, Labels
 from ...measures.shared.threads import using_threads
-from ..api import _read as read_input
+from ..api import read_input as read_input
 from ..data import Dataset, Transform, fit_preprocessing
 from .candidates import USUAL_K
 from .model import ModelPath

@@ -1,6 +1,6 @@
 """Datasets with a known answer, as the model learns from them and is judged on them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,19 +12,20 @@ from ...measures.shared.threads import using_threads
 from ..data.generators import GENERATORS, draws, generate
 from .candidates import USUAL_K
 from .contest import Table, hold_contest
-from .sample import draw_sample
+from .sample import SAMPLE_ROWS, draw_sample
 
 # How many sets each generator adds to a round. Those not named are kept for testing.
-CURRICULUM = {
-    **dict.fromkeys(["uniform", "gaussian", "one_heavy_tail", "one_discrete", "links"], 1),
-    **dict.fromkeys(["shells", "enclosed", "answers", "outliers", "unbalanced", "varied"], 1),
-    **dict.fromkeys(["heavy_tailed", "skewed_clusters", "solids", "counts", "wide_blobs"], 1),
-    **dict.fromkeys(["blobs", "scattered", "few_rows", "lattice", "nested", "elongated"], 1),
-    **dict.fromkeys(["rings", "spirals", "moons", "bands", "noisy_blobs", "mixed_units"], 1),
-    **dict.fromkeys(["noise_columns", "embeddings", "manifolds", "bridged"], 1),
-    **dict.fromkeys(["slab", "correlated", "skewed", "overlapping", "mixture"], 2),
-    **dict.fromkeys(["figures", "noisy_figures", "genes", "measurements"], 2),
-}
+ONCE = """
+    answers bands blobs bridged counts elongated embeddings enclosed few_rows gaussian heavy_tailed
+    lattice links mixed_units noise_columns noisy_blobs one_discrete one_figure one_heavy_tail
+    outliers rings scattered shells skewed_clusters solids unbalanced uniform varied warped
+    wide_blobs
+"""
+TWICE = """
+    correlated figures genes lumpy manifolds measurements mixture moons nested noisy_figures
+    overlapping skewed slab spirals
+"""
+CURRICULUM = dict.fromkeys(ONCE.split(), 1) | dict.fromkeys(TWICE.split(), 2)
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,10 @@ def lessons(rounds: range) -> Iterator[tuple[str, int]]:
 
 def generated_problem(name: str, seed: int, vary: bool = True) -> Problem:
     """With `vary`, some are treated as people treat data: rounded, rescaled, or given a metric."""
-    made, rng = generate(name, seed), generator(seed, "treatment", name)
+    rng = generator(seed, "treatment", name)
+    # Large data are always judged on a full sample, which few generators would reach unasked.
+    full = vary and rng.random() < 0.025 and name not in ("genes", "few_rows")
+    made = generate(name, seed, **{"n": SAMPLE_ROWS} if full else {})
     X, labels, metric = made.X, made.labels, "euclidean"
     treatment = rng.random() if vary else 1
     if treatment < 0.06:
@@ -93,7 +97,3 @@ def adjusted_rand(truth: Labels, labels: Labels) -> float:
     if not np.ptp(truth[known]) or not np.ptp(labels[known]):
         return float(np.ptp(truth[known]) == np.ptp(labels[known]))
     return similarity("adjusted_rand", truth, labels)
-
-
-def usable(examples: Sequence[Example | None]) -> list[Example]:
-    return [each for each in examples if each is not None]

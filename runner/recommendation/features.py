@@ -36,13 +36,14 @@ def describe(pool: Pool) -> Features:
         | _rivalry(space, stack, shape)
         | _cuts(space, stack)
         | _prominence(space, stack)
+        | _profiles(space, stack, shape)
     )
     # One cluster has no boundary to judge, only splits that it leaves out.
     own = {
         name: np.where(stack.ks > 1, values, 0) if name.startswith("+") else values
         for name, values in own.items()
     }
-    curves = _eigenvalues(space) | _mode_counts(space) | _mixtures(pool)
+    curves = _eigenvalues(space) | _mode_counts(space) | _mixtures(pool) | _spikes(pool)
     by_k = {name: curve[np.minimum(stack.ks, len(curve)) - 1] for name, curve in curves.items()}
     about = {name: np.full(len(stack.ks), value) for name, value in _about(pool).items()}
     sources = {
@@ -209,6 +210,9 @@ def _cuts(space: Space, stack: Stack) -> Features:
         leaving += 0.1 * graph.weights.mean()
         features[f"+{name} conductance"] = -np.log(stack.most(leaving / volumes).clip(None, 1))
         features[f"+{name} cut"] = -np.log(stack.total(leaving) / stack.total(volumes))
+        if name == "usual":
+            shares = volumes / volumes[0]
+            features["+modularity"] = 5 * stack.total(shares - leaving / volumes[0] - shares**2)
         if name in ("usual", "dense"):
             # A cut through even data grows with the cluster's surface, not its volume.
             smaller = np.minimum(stack.sizes, stack.n - stack.sizes + 1)
@@ -249,6 +253,35 @@ def _prominence(space: Space, stack: Stack) -> Features:
     return features
 
 
+def _profiles(space: Space, stack: Stack, shape: Shapes) -> Features:
+    """Whether clusters are hollow or long-tailed, differ in density, and follow the eigenvectors."""
+    points, means, sizes = space.points, shape.means, stack.sizes
+    norms = (points**2).sum(axis=1, keepdims=True)
+    levels = np.log(nearby(space, 12).distances.mean(axis=1, keepdims=True))
+    sums = stack.cluster_sums(np.hstack([norms**2, levels - levels.mean(), norms * points]))
+    sums /= sizes[:, None]
+    covariances = shape.squares / sizes[:, None, None]
+    spreads, offsets = np.trace(covariances, axis1=1, axis2=2), (means**2).sum(axis=1)
+    along = np.einsum("ca,cab,cb->c", means, covariances, means)
+    fourth = sums[:, 0] - 4 * (sums[:, 2:] * means).sum(axis=1) + 4 * along
+    fourth += 2 * offsets * spreads + 3 * offsets**2
+    if_gaussian = spreads**2 + 2 * np.einsum("cab,cab->c", covariances, covariances)
+    kurtosis = 3 * np.log(((fourth + 1e-13) / (if_gaussian + 1e-13)).clip(0.3, 5))
+
+    vectors = spectrum(space, usual_neighbours(space.n), USUAL_K + 1).vectors
+    leading = np.arange(vectors.shape[1]) < stack.ks[stack.owners, None]
+    followed = stack.total((stack.cluster_sums(vectors) ** 2 * leading).sum(axis=1) / sizes)
+    return {
+        "least kurtosis": stack.least(kurtosis),
+        "most kurtosis": stack.most(kurtosis),
+        "mean kurtosis": stack.mean_by_row(kurtosis),
+        "+gaussianity": -stack.mean_by_row(np.abs(kurtosis)),
+        "density contrast": 3 * stack.mean_by_row(sums[:, 1] ** 2) / (levels.var() + 1e-3),
+        "sparsest cluster": stack.most(sums[:, 1]),
+        "+spectral fit": -np.log(1.01 - followed / stack.ks),
+    }
+
+
 def _height(log_density_ratio: Floats) -> Floats:
     return np.log(log_density_ratio.clip(0, 30) + 0.1)
 
@@ -274,6 +307,13 @@ def _mode_counts(space: Space) -> Features:
         masses = np.log(np.sort(landscape(space, count).masses.clip(0))[::-1] + 0.2)
         features[f"+{name} mass gap"] = -np.diff(masses, prepend=masses[0])
     return features
+
+
+def _spikes(pool: Pool) -> Features:
+    """In many columns, k clusters raise k - 1 principal axes above the noise."""
+    spikes = np.log(np.append(pool.view.spikes, [1, 1])).clip(-1, 4)
+    before = np.append(spikes[0], spikes[:-1])
+    return {"last spike": before, "next spike": spikes, "spike gap": before - spikes}
 
 
 def _mixtures(pool: Pool) -> Features:

@@ -39,7 +39,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add(
         "--rounds",
         type=int,
-        help=f"of about 50 generated sets each; by default {ROUNDS}, "
+        help=f"of about 60 generated sets each; by default {ROUNDS}, "
         f"or {ROUNDS_BESIDE_OWN} beside data of your own",
     )
     add("--evaluate", action="store_true", help="print results on families left out of training")

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...measures.base import Array, Floats, Points
+from ...measures.shared.memo import lazy
 from ...measures.shared.sampling import generator
 from ...measures.shared.space import Space
 
@@ -23,6 +24,7 @@ class View:
     projection: dict[str, Array]  # for `project`
     space: Space
     explained: float  # the share of the variance that it keeps
+    spikes: Floats  # each principal axis's variance, kept or not, over what noise could give it
 
 
 def project(projection: Mapping[str, Array], X: Points) -> Floats:
@@ -104,14 +106,18 @@ class _Axes:
             kept = values > 1e-12 * values[0]
             self.squares, self.axes = values[kept], vectors[:, kept]
 
-    @property
-    def above_noise(self) -> int:
-        """The last axis that is longer than the rest could make by chance (Marchenko-Pastur)."""
+    @lazy
+    def spikes(self) -> Floats:
+        """Each axis against the longest that the rest could make by chance (Marchenko-Pastur)."""
         n, m = self.centred.shape
-        squares = self.squares[: min(MOST_AXES, len(self.squares) - 1, n // 3)]
+        squares = self.squares[: min(MOST_AXES + 2, len(self.squares) - 1, n // 3)]
         taken = np.arange(1, len(squares) + 1)
         noise = (self.total - squares.cumsum()) / ((n - 1 - taken) * (m - taken))
-        return int(taken[squares > 1.1 * noise * (n**0.5 + m**0.5) ** 2].max(initial=0))
+        return squares / (noise.clip(1e-15 * self.total / (n * m)) * (n**0.5 + m**0.5) ** 2)
+
+    @property
+    def above_noise(self) -> int:
+        return int(np.flatnonzero(self.spikes > 1.1).max(initial=-1)) + 1
 
     @property
     def ample(self) -> int:
@@ -132,7 +138,7 @@ class _Axes:
         # An axis has no sign of its own, and rounding could choose either.
         signs = np.where(points[0] < 0, -1.0, 1.0)
         projection = scaling | {"origin": self.origin, "axes": axes * signs}
-        return View(name, projection, Space(points * signs), kept / self.total)
+        return View(name, projection, Space(points * signs), kept / self.total, self.spikes)
 
 
 def leading_eigenpairs(multiply: Callable[[Floats], Floats], size: int) -> tuple[Floats, Floats]:

@@ -100,7 +100,7 @@ def varied(rng: Random, *, n: Size = None, m: Size = None, k: Size = None) -> La
     """Gaussian clusters of very different widths."""
     sizes, m = _plan(rng, n, m, draws.clusters(rng, n, k, 12), each=35)
     clouds = gaussians(rng, sizes, m, between(rng, 3, 12), rng.choice([1, 1, 2]))
-    return arrange(rng, clouds, between(rng, 1.7, 4))
+    return arrange(rng, clouds, between(rng, 1.4, 4))
 
 
 @register_generator("uneven")
@@ -110,7 +110,7 @@ def nested(rng: Random, *, n: Size = None, m: Size = None, k: Size = None) -> La
     clouds = gaussians(rng, sizes, m, rng.choice([1, 2]), rng.choice([1, 2]))
     groups = min(count(rng, 2, len(sizes) // 2), len(sizes))
     cuts = [0, *np.sort(rng.permutation(len(sizes) - 1)[: groups - 1] + 1), len(sizes)]
-    separation = between(rng, 1.9, 4)
+    separation = between(rng, 1.55, 4)
     parts = [arrange(rng, clouds[a:b], separation)[0] for a, b in zip(cuts, cuts[1:])]
     X = arrange(rng, [part - part.mean(axis=0) for part in parts], between(rng, 3, 7))[0]
     return X, np.repeat(np.arange(len(sizes)), sizes)
@@ -152,6 +152,27 @@ def skewed_clusters(rng: Random, *, n: Size = None, m: Size = None, k: Size = No
     if rng.random() < 0.6:
         clouds = [cloud @ draws.stretch(rng, m, between(rng, 1, 3)) for cloud in clouds]
     return arrange(rng, clouds, between(rng, 1.8, 4.5))
+
+
+@register_generator("irregular")
+def lumpy(rng: Random, *, n: Size = None, m: Size = None, k: Size = None) -> Labelled:
+    """Clusters that are each made of several Gaussians, too close to count apart."""
+    sizes, m = _plan(rng, n, m, draws.clusters(rng, n, k, 15), each=45)
+    clouds = [draws.lumps(rng, size, m) for size in sizes]
+    return arrange(rng, clouds, between(rng, 1.7, 4))
+
+
+@register_generator("irregular")
+def warped(rng: Random, *, n: Size = None, m: Size = None, k: Size = None) -> Labelled:
+    """Gaussian clusters, bent and squeezed by a smooth map."""
+    sizes, m = _plan(rng, n, m or max(2, draws.columns(rng, m, 20)), k, each=40)
+    clouds = gaussians(rng, sizes, m, 1.5, between(rng, 1.2, 4))
+    X, labels = arrange(rng, clouds, between(rng, 1.8, 4))
+    for _ in range(count(rng, 2, 6)):
+        waves = draws.directions(rng, m, m) / between(rng, 2, 5)
+        shear = rng.uniform(0.3, 0.7) / np.linalg.norm(waves[0])
+        X = X + shear * np.sin(X @ waves.T + rng.uniform(0, 6.3, m)) @ draws.rotation(rng, m)
+    return X, labels
 
 
 @register_generator("even")

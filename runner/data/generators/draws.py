@@ -74,6 +74,20 @@ def stretch(rng: Random, m: int, ratio: float) -> Floats:
     return (ratio ** (powers - powers.mean()))[:, None] * rotation(rng, m)
 
 
+def lumps(rng: Random, n: int, m: int) -> Floats:
+    """A centred cloud of a few Gaussians, each a short step from an earlier one."""
+    parts = count(rng, 2, 7)
+    centres, step = np.zeros((parts, m)), rng.uniform(1.5, 2.8) * (1 + np.log10(m) / 3)
+    for at in range(1, parts):
+        centres[at] = centres[rng.integers(at)] + step * directions(rng, 1, m)[0]
+    owners = rng.choice(parts, n, p=rng.dirichlet(np.full(parts, 4)))
+    X = rng.normal(size=(n, m))
+    for at in range(parts):
+        X[owners == at] @= stretch(rng, m, between(rng, 1, 2.5)) * between(rng, 0.8, 1.3)
+    X += centres[owners]
+    return X - X.mean(axis=0)
+
+
 def stack(parts: Sequence[Floats]) -> Labelled:
     return np.concatenate(parts), np.repeat(np.arange(len(parts)), [len(each) for each in parts])
 

@@ -85,6 +85,12 @@ def figures(rng: Random, *, n: Size = None, m: Plane = None, k: Size = None) -> 
 
 
 @register_generator("scene")
+def one_figure(rng: Random, *, n: Size = None, m: Plane = None) -> Labelled:
+    """No clusters: a single such figure."""
+    return draws.embedded(rng, draws.one_cluster(_figure(rng, n or count(rng, 80, 1500))), m, 0.5)
+
+
+@register_generator("scene")
 def bridged(rng: Random, *, n: Size = None, m: Plane = None, k: Size = None) -> Labelled:
     """Such figures, some of them joined by a thin line of rows."""
     k = draws.clusters(rng, n, k, 9)
@@ -125,8 +131,8 @@ def enclosed(rng: Random, *, n: Size = None, m: Plane = None, k: Size = None) ->
         clouds = [rng.normal(size=(size, 2)) for size in draws.sizes(rng, n - outer, k - 1, 2)]
         X, labels = draws.arrange(rng, clouds, between(rng, 2, 5))
         X -= (X.min(axis=0) + X.max(axis=0)) / 2
-        X /= np.linalg.norm(X, axis=1).max() * between(rng, 1.2, 2.5)
+        X /= np.linalg.norm(X, axis=1).max() * between(rng, 1.05, 2.5)
         parts = [X[labels == at] for at in range(k - 1)]
     angles = TURN * rng.choice([1, rng.uniform(0.6, 0.9)]) * steps(rng, outer, rng.random() < 0.6)
-    parts.append(polar(rng.normal(1, between(rng, 0.015, 0.07), outer), angles))
+    parts.append(polar(rng.normal(1, between(rng, 0.015, 0.09), outer), angles))
     return draws.embedded(rng, draws.stack(parts), m, 0.03)

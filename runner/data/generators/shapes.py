@@ -17,14 +17,17 @@ def polar(radii: Floats | float, angles: Floats) -> Floats:
 
 
 def steps(rng: Random, n: int, regular: bool) -> Floats:
-    """Positions from 0 to 1 along a curve."""
-    return (np.arange(n) + 0.5) / n if regular else rng.random(n)
+    """Positions from 0 to 1 along a curve; on some curves they thin out towards one place."""
+    t = (np.arange(n) + 0.5) / n if regular else rng.random(n)
+    unevenness, phase = rng.choice([0, 0, 0.3, 0.55]), TURN * rng.random()
+    return t + unevenness * (np.sin(TURN * t + phase) - np.sin(phase)) / TURN
 
 
 def _finish(rng: Random, parts: Sequence[Floats], blur: float, m: int | None) -> Labelled:
     X, labels = draws.stack(parts)
     flat = rng.random() < 0.3
-    X = X + blur * (rng.uniform(-2, 2, X.shape) if flat else rng.normal(size=X.shape))
+    widths = blur * 1.25 * rng.choice([1.25, 2.5]) ** -rng.random((len(parts), 1))[labels]
+    X = X + widths * (rng.uniform(-2, 2, X.shape) if flat else rng.normal(size=X.shape))
     return draws.embedded(rng, (X, labels), m, blur)
 
 
@@ -55,7 +58,7 @@ def shells(rng: Random, *, n: Size = None, m: Plane = None, k: Size = None) -> L
 def spirals(rng: Random, *, n: Size = None, m: Plane = None, k: Size = None) -> Labelled:
     """Arms that wind out from one centre."""
     k = draws.clusters(rng, n, k, 5)
-    turns, start = between(rng, 1.5, 4.5) / k, rng.uniform(0.5, 1.2) * max(1, k / 3)
+    turns, start = between(rng, 1.5, 6) / k, rng.uniform(0.5, 1.2) * max(1, k / 3)
     regular, power = rng.random() < 0.5, rng.choice([0.5, 0.7, 1])
     parts = []
     for arm, size in enumerate(
@@ -70,8 +73,8 @@ def spirals(rng: Random, *, n: Size = None, m: Plane = None, k: Size = None) -> 
 def moons(rng: Random, *, n: Size = None, m: Plane = None, k: Size = None) -> Labelled:
     """Half circles that reach into each other."""
     k = draws.clusters(rng, n, k, 4)
-    regular, lift = rng.random() < 0.5, rng.uniform(0.2, 0.55)
-    sizes = draws.sizes(rng, draws.rows(rng, n, k, 70), k, rng.choice([1, 4]))
+    regular, lift = rng.random() < 0.4, rng.uniform(0.2, 0.6)
+    sizes = draws.sizes(rng, draws.rows(rng, n, k, 70), k, rng.choice([1, 6]))
     parts = []
     for at, size in enumerate(sizes):
         arc = polar(1, np.pi * steps(rng, size, regular))

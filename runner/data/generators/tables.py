@@ -26,9 +26,11 @@ def measurements(rng: Random, *, n: Size = None, m: Size = None, k: Size = None)
     traits = count(rng, 2, min(m, 8))
     sizes = draws.sizes(rng, draws.rows(rng, n, k, 45, 1200), k)
     clouds = gaussians(rng, sizes, traits, between(rng, 1, 2.2), between(rng, 1.2, 3))
-    hidden, labels = arrange(rng, clouds, between(rng, 1.35, 2.8))
+    if rng.random() < 0.4:
+        clouds = [draws.lumps(rng, size, traits) * between(rng, 0.5, 1) for size in sizes]
+    hidden, labels = arrange(rng, clouds, between(rng, 1.5, 3))
     X = hidden @ rng.normal(size=(traits, m)) / np.sqrt(traits)
-    X += rng.normal(size=X.shape) * between(rng, 0.2, 0.9) * rng.uniform(0.4, 1.6, m)
+    X += rng.normal(size=X.shape) * between(rng, 0.15, 0.8) * rng.uniform(0.4, 1.6, m)
     X = (X - X.mean(axis=0)) / (X.std(axis=0) + 1e-9)
     bend = rng.uniform(0.01, rng.choice([0.1, 0.5, 0.9]), m)
     X = np.expm1(X * bend) / bend
