@@ -2,6 +2,7 @@
 
 from . import (
     centroid,
+    components,
     connectedness,
     determinant,
     gap,
@@ -15,6 +16,7 @@ from . import (
 
 __all__ = [
     "centroid",
+    "components",
     "connectedness",
     "determinant",
     "gap",

@@ -1,6 +1,6 @@
 """Seeded data with a known answer. Importing a module registers its generators."""
 
-from . import clouds, published, scenes, shapes, structureless, tables, wide
+from . import clouds, monti, published, scenes, shapes, structureless, tables, wide
 from .registry import GENERATORS, Generated, generate, register_generator
 
 __all__ = [
@@ -8,6 +8,7 @@ __all__ = [
     "Generated",
     "clouds",
     "generate",
+    "monti",
     "published",
     "register_generator",
     "scenes",
