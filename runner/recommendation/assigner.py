@@ -71,6 +71,7 @@ def assign(assigner: Mapping[str, Array], X: Points) -> Labels:
 
 
 def _placed(assigner: Mapping[str, Array], X: Points) -> Floats:
+    X = X * float(assigner["scale"]) if "scale" in assigner else X
     points = subspace(X, str(assigner["metric"]), slice(None)).points
     projection = {key.removeprefix(VIEW): assigner[key] for key in assigner if key.startswith(VIEW)}
     return project(projection, points) if projection else points

@@ -46,10 +46,13 @@ class Table:
         return np.hstack([self.values, *(np.arcsinh(2 * lead) for lead in leads)])
 
 
-def hold_contest(sample: Sample, k_max: int, seed: int) -> tuple[list[Candidate], Table]:
-    """Candidates up to the usual k, or to `k_max` if that is more."""
+def hold_contest(
+    sample: Sample, k_min: int, k_max: int, seed: int
+) -> tuple[list[Candidate], Table]:
+    """Candidates up to the usual k, or further if the range asks for it."""
     n = len(sample.rows)
-    most = min(max(min(USUAL_K, n // 3), k_max if k_max > USUAL_K else 2), n - 1)
+    usual = min(USUAL_K, max(n // 3, min(n // 2, 6)))
+    most = min(max(usual, k_max if k_max > USUAL_K else 0, k_min), n - 1)
     pools = [
         make_pool(view, min(most, LEADING_K) if view.name == LEADING else most, seed, at == 0)
         for at, view in enumerate(sample.views)

@@ -16,14 +16,14 @@ from .sample import SAMPLE_ROWS, draw_sample
 
 # How many sets each generator adds to a round. Those not named are kept for testing.
 ONCE = """
-    answers bands blobs bridged counts elongated embeddings enclosed few_rows gaussian heavy_tailed
+    answers bands blobs bridged counts elongated embeddings enclosed gaussian heavy_tailed
     lattice links mixed_units noise_columns noisy_blobs one_discrete one_figure one_heavy_tail
     outliers rings scattered shells skewed_clusters solids unbalanced uniform varied warped
     wide_blobs
 """
 TWICE = """
-    correlated figures genes lumpy manifolds measurements mixture moons nested noisy_figures
-    overlapping skewed slab spirals
+    correlated few_rows figures genes lumpy manifolds measurements mixture moons nested
+    noisy_figures overlapping skewed slab spirals
 """
 CURRICULUM = dict.fromkeys(ONCE.split(), 1) | dict.fromkeys(TWICE.split(), 2)
 
@@ -85,7 +85,7 @@ def make_example(problem: Problem, seed: int = 0) -> Example | None:
         sample = draw_sample(problem.X, problem.metric, seed)
         if sample.few_values is not None or len(sample.rows) < 4:
             return None
-        candidates, table = hold_contest(sample, max(USUAL_K, *problem.true_k), seed)
+        candidates, table = hold_contest(sample, 1, max(problem.true_k), seed)
     truth = problem.labels[sample.rows]
     agreement = np.array([adjusted_rand(truth, each.labels) for each in candidates])
     return Example(problem.name, problem.family, problem.true_k, table, agreement)

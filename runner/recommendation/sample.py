@@ -14,7 +14,7 @@ SAMPLE_ROWS = 3_000
 SAMPLE_CELLS = 10_000_000  # of wider data, the columns that vary most are kept
 SPARSE_CELLS = 5_000_000  # a sparse sample that is larger gets only views that keep it sparse
 PROBES, SCREENED_WORK, RARE_ROWS = 256, 8_000_000, 150
-LATTICE_COLUMNS = 60  # in more columns than this, rounding leaves no visible lattice
+LATTICE_COLUMNS, LATTICE_ROWS = 60, 8  # rounding shows no lattice in more columns, or fewer rows
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ def draw_sample(X: Points, metric: str, seed: int) -> Sample:
     # Rounded values form a lattice, whose nodes and lines would pass for clusters.
     spacing = float(np.median(near[:, -1]))
     steps = np.zeros(points.shape[1])
-    if metric != "precomputed" and points.shape[1] <= LATTICE_COLUMNS:
+    if metric != "precomputed" and points.shape[1] <= LATTICE_COLUMNS and drawn >= LATTICE_ROWS:
         steps = _lattice_steps(points[firsts])
     coarse = steps.max() >= 0.25 * spacing * (unit := _unit(points[firsts], plain))
     if not coarse and len(firsts) >= 12:  # rows that were entered several times count once
@@ -130,6 +130,8 @@ def _distinct(points: Floats, metric: str) -> tuple[Indices, Indices]:
         firsts, copies = np.unique((points == 0).argmax(axis=1), return_counts=True)
         order = np.argsort(points[firsts].sum(axis=1), kind="stable")
         return firsts[order], copies[order]
+    if metric in ("cosine", "correlation"):
+        points = points.round(11)  # multiples of one row differ by rounding
     # As big-endian bytes, numbers that are not negative sort by value.
     keys = np.ascontiguousarray(points - points.min(axis=0) + 0.0, ">f8")
     whole_rows = keys.view(f"V{keys.strides[0]}").ravel()
@@ -141,7 +143,7 @@ def _repeats_a_few(values: Floats, copies: Indices, metric: str) -> bool:
     if len(values) > 25 or np.median(copies) < 2:
         return False
     if len(values) <= 4 or metric == "precomputed":
-        return True
+        return len(values) <= 4
     nodes = 1 + np.ptp(values, axis=0) / np.maximum(_lattice_steps(values), 1e-300)
     return bool(np.log(nodes).sum() > np.log(3 * len(values)))
 

@@ -1,6 +1,7 @@
 """From a clean matrix to a recommendation."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,8 @@ from .views import GIVEN
 
 ALTERNATIVES = 4
 LEAST_ROWS = 4
+MOST_CONFIDENT = 0.99  # and less on few rows, which prove little whatever the model thinks
+SAFE_EXPONENT = 200  # of 2; the squares of numbers far beyond it overflow or vanish
 
 
 def recommend_matrix(
@@ -31,6 +34,12 @@ def recommend_matrix(
     allowed = sorted(set(range(1, USUAL_K + 1) if ks is None else ks))
     if not allowed or allowed[0] < 1:
         raise InputError("The numbers of clusters to try must be 1 or more, such as range(1, 26).")
+    probe = X[:: 1 + X.shape[0] // 256]
+    exponent = int(np.frexp(max(probe.max(), -probe.min()))[1])
+    if abs(exponent) > SAFE_EXPONENT:
+        scale = 2.0 ** -max(exponent, -1000)
+        found = recommend_matrix(X * scale, metric, allowed, seed, model)
+        return replace(found, assigner=found.assigner | {"scale": np.array(scale)})
     ranker, sample = load_model(model), draw_sample(X, metric, seed)
     about: dict[str, Any] = {
         "sample_size": sample.drawn if sample.drawn < X.shape[0] else None,
@@ -44,8 +53,12 @@ def recommend_matrix(
             len(rows), labels, confidence, "none", GIVEN, [], evidence, assigner=assigner, **about
         )
 
-    candidates, table = hold_contest(sample, allowed[-1], seed)
-    ranking = [each for each in rank(ranker.shares(table), table.ks) if each[0] in allowed]
+    candidates, table = hold_contest(sample, allowed[0], allowed[-1], seed)
+    ranking = [
+        (k, _plainest(candidates, at), share)
+        for k, at, share in rank(ranker.shares(table), table.ks)
+        if k in allowed
+    ]
     if not ranking:
         raise _too_few(sample, allowed)
     best, *others = _summaries(ranker, ranking[: 1 + ALTERNATIVES], candidates)
@@ -69,12 +82,19 @@ def rank(shares: Floats, ks: Indices) -> list[tuple[int, int, float]]:
     return [(k, int(np.where(ks == k, shares, -1).argmax()), float(totals[k])) for k in order]
 
 
+def _plainest(candidates: list[Candidate], at: int) -> int:
+    """The first candidate with the same partition, so that no view is named without need."""
+    k, labels = candidates[at].k, candidates[at].labels
+    same = (each.k == k and np.array_equal(each.labels, labels) for each in candidates)
+    return next(place for place, equal in enumerate(same) if equal)
+
+
 def _summaries(
     model: Model, ranking: list[tuple[int, int, float]], candidates: list[Candidate]
 ) -> list[dict[str, Any]]:
     """The runners-up share the doubt that calibration leaves about the first."""
     first = ranking[0][2]
-    confidence = model.confidence(first)
+    confidence = min(model.confidence(first), 1 - 2 / len(candidates[0].labels), MOST_CONFIDENT)
     scale = min(1, (1 - confidence) / max(1 - first, 1e-12), confidence / max(first, 1e-12))
     return [
         {

@@ -212,6 +212,6 @@ def outliers(rng: Random, *, n: Size = None, m: Size = None, k: Size = None) -> 
 def few_rows(rng: Random, *, n: Size = None, m: Size = None, k: Size = None) -> Labelled:
     """A handful of rows in each of a few clusters, or in none."""
     k = k or min(count(rng, 1, 6), n or 6)
-    sizes = draws.apportion(n or max(8, k * count(rng, 4, 16)), 2 ** rng.random(k), 3)
+    sizes = draws.apportion(n or max(5, k * count(rng, 2, 20)), 2 ** rng.random(k), 2)
     clouds = gaussians(rng, sizes, draws.columns(rng, m, 20), rng.choice([1, 1.5]))
-    return arrange(rng, clouds, between(rng, 3, 15))
+    return arrange(rng, clouds, between(rng, 3, 15) * max(1, 4 / sizes.mean()))
