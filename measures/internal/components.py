@@ -49,7 +49,7 @@ def component_xb(p: Partition, *, distance: Choice = "own") -> float:
 
     def quotient() -> float:
         means = shared_scatter(p.space, p.labels).centroids
-        separations = gauge(p.space, distance).between(means, means)
+        separations = gauge(p.space, distance).among(means)
         np.fill_diagonal(separations, np.inf)
         compact, least = component_compact(p, distance=distance), float(separations.min())
         return compact / least if least > 1e-14 * compact / p.n else math.inf  # but for rounding

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import numpy as np
+from numba import njit
 
 from ..base import Floats, Indices
 from .distances import distances_to
@@ -30,6 +32,10 @@ _METRICS = {
     "cosine": "cosine",
 }
 HELD_PAIR_ROWS = 1_500  # up to here, the distances of all pairs are kept
+LONG_ROWS = 64  # from this many columns, one row fills the vector registers by itself
+
+# Unlike `kernel`, this may reorder sums, which lets those along a row use vector registers.
+reordering = partial(njit, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
 
 
 @dataclass(eq=False)
@@ -61,48 +67,69 @@ class Gauge(Space):
     def seen(self) -> Floats:
         return self.view(self.points)
 
+    @lazy
+    def _blank(self) -> Indices:
+        return self._blank_among(self.seen)
+
+    def _blank_among(self, seen: Floats) -> Indices:
+        """The rows that have no direction, where that matters."""
+        return np.flatnonzero(~seen.any(axis=1)) if self.is_angular else np.empty(0, int)
+
     def to_rows(self, centres: Floats) -> Floats:
         """Distances shaped (centres, rows)."""
-        return self._to_rows(self.view(centres))
+        seen = self.view(centres)
+        if self.m < LONG_ROWS:
+            distances = self._tiled(seen)
+        else:
+            distances = self._along_rows(seen, self.seen)
+        return self._finished(distances, self._blank_among(seen), self._blank)
 
-    def between(self, points: Floats, targets: Floats) -> Floats:
-        """Distances shaped (points, targets)."""
-        return self._measuring_to(self.view(targets))(self.view(points))
+    def among(self, centres: Floats) -> Floats:
+        """The distances between all of a few points."""
+        seen = self.view(centres)
+        blank = self._blank_among(seen)
+        return self._finished(self._along_rows(seen, seen), blank, blank)
 
     @lazy
-    def _to_rows(self) -> Callable[[Floats], Floats]:
-        return self._measuring_to(self.seen)
+    def _tiled(self) -> Callable[[Floats], Floats]:
+        return distances_to(self.seen, _METRICS[self.distance])
 
-    def _measuring_to(self, targets: Floats) -> Callable[[Floats], Floats]:
-        measure = distances_to(targets, _METRICS[self.distance])
-        if not self.is_angular:
-            return measure
-        blank = np.flatnonzero(~targets.any(axis=1))
-        is_angle, is_two_valued = self.distance == "cosine", self.is_two_valued
+    def _along_rows(self, few: Floats, targets: Floats) -> Floats:
+        """What `distances_to` gives, without the copy of `targets` that few points do not repay."""
+        sums = np.empty((len(few), len(targets)))
+        _fill_sums(few, targets, self.distance == "city", sums)
+        if self.distance == "euclidean":
+            return np.sqrt(sums)
+        return sums / 2 if self.is_angular else sums
 
-        def angular(points: Floats) -> Floats:
-            distances = measure(points)  # 1 − cos
-            distances[:, blank] = distances[~points.any(axis=1)] = 1
-            if is_angle:
-                return 2 * np.arcsin(np.sqrt(np.minimum(distances / 2, 1)))  # exact near 0
-            return distances.round() if is_two_valued else distances
-
-        return angular
+    def _finished(self, distances: Floats, blank_rows: Indices, blank_columns: Indices) -> Floats:
+        """From the metric's distances, in which an angular one is 1 − cos, to this gauge's."""
+        distances[blank_rows] = distances[:, blank_columns] = 1
+        if self.distance == "cosine":
+            return 2 * np.arcsin(np.sqrt(np.minimum(distances / 2, 1)))  # accurate near 0
+        return distances.round() if self.is_two_valued else distances
 
     @lazy
     def pairs(self) -> Floats | None:
         """The distances between all rows, if there are few enough."""
-        if self.n > HELD_PAIR_ROWS:
-            return None
-        pairs = np.ascontiguousarray(self._to_rows(self.seen))
-        np.fill_diagonal(pairs, 0)
-        return pairs
+        rows = np.arange(self.n)
+        return self._measuring_to(rows)(rows) if self.n <= HELD_PAIR_ROWS else None
 
     def distances_to(self, targets: Indices) -> Callable[[Indices], Floats]:
-        if (pairs := self.pairs) is not None:
-            return lambda rows: pairs[rows][:, targets]
-        measure = self._measuring_to(self.seen[targets])
-        return lambda rows: np.where(rows[:, None] == targets, 0, measure(self.seen[rows]))
+        if (pairs := self.pairs) is None:
+            return self._measuring_to(targets)
+        return lambda rows: pairs[rows][:, targets]
+
+    def _measuring_to(self, targets: Indices) -> Callable[[Indices], Floats]:
+        measure = distances_to(self.seen[targets], _METRICS[self.distance])
+        blank = np.flatnonzero(np.isin(targets, self._blank))
+
+        def distances(rows: Indices) -> Floats:
+            seen = self.seen[rows]
+            found = self._finished(measure(seen), self._blank_among(seen), blank)
+            return np.where(rows[:, None] == targets, 0, found)
+
+        return distances
 
     def take(self, rows: Indices) -> Gauge:
         part = Gauge(self.points[rows], distance=self.distance)
@@ -113,3 +140,23 @@ class Gauge(Space):
 def gauge(space: Space, distance: str) -> Gauge:
     """The space's rows under `distance`. All that ask for it share one."""
     return space.cached(("gauge", distance), lambda: Gauge(space.dense, distance=distance))
+
+
+@reordering(forceinline=True)
+def summed_gaps(a: Floats, i: int, b: Floats, j: int, absolute: bool) -> float:
+    """The sum of the squared or absolute differences between `a[i]` and `b[j]`."""
+    total = 0.0
+    if absolute:
+        for column in range(a.shape[1]):
+            total += abs(a[i, column] - b[j, column])
+    else:
+        for column in range(a.shape[1]):
+            total += (a[i, column] - b[j, column]) ** 2
+    return total
+
+
+@reordering(cache=True)
+def _fill_sums(few: Floats, targets: Floats, absolute: bool, sums: Floats) -> None:
+    for j in range(len(targets)):
+        for i in range(len(few)):
+            sums[i, j] = summed_gaps(few, i, targets, j, absolute)

@@ -4,11 +4,10 @@ from collections.abc import Callable
 from typing import Literal
 
 import numpy as np
-from numba import njit
 
 from ....measures.base import Floats, Indices, Labels
 from ....measures.labels import encode
-from ....measures.shared.gauges import Gauge
+from ....measures.shared.gauges import Gauge, reordering, summed_gaps
 from ....measures.shared.lanes import kernel
 from ....measures.shared.recent import shared_scatter
 from ....measures.shared.space import Space
@@ -91,8 +90,7 @@ def online(gauge: Gauge, centres: Floats, order: Indices) -> Floats:
     return moved
 
 
-# Unlike `kernel`, this may reorder sums, which lets those over the columns use vector registers.
-@njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+@reordering(cache=True)
 def _pull(
     points: Floats,
     seen: Floats,
@@ -109,13 +107,7 @@ def _pull(
     for i in order:
         nearest, least = 0, np.inf
         for c in range(k):
-            total = 0.0
-            if city:
-                for j in range(m):
-                    total += abs(seen[i, j] - seen_centres[c, j])
-            else:
-                for j in range(m):
-                    total += (seen[i, j] - seen_centres[c, j]) ** 2
+            total = summed_gaps(seen, i, seen_centres, c, city)
             # Zeros stand for no direction. They seem nearer than a right angle, but are not.
             if angular and (total == 0 or abs(total - 1) < 1e-9):
                 total = total if seen[i].any() and seen_centres[c].any() else 2.0

@@ -1,0 +1,162 @@
+"""`whichk surrogates` against the same sums done with pandas and scipy."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import whichk
+from support import blobs
+from whichk.runner.cli import main
+from whichk.runner.data.generators import generate
+from whichk.storage.database import Database
+from whichk.storage.surrogates import holm, ranked, signed_rank_p, surrogates
+
+AMI = "adjusted_mutual_information"
+PARTS = ["init", "distance", "update", "evaluate"]
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    """The database of the 432 on a small file."""
+    folder = tmp_path_factory.mktemp("study")
+    made = generate("simulated6")
+    table = pd.DataFrame(made.X[:, ::12]).add_prefix("g").assign(label=made.labels)
+    table.to_csv(folder / "genes.csv", index=False)
+    arguments = ["experiment=surrogates", "dataset.label=label", "study=genes"]
+    assert main(["run", str(folder / "genes.csv"), *arguments, "--db", str(folder / "a.db")]) == 0
+    return str(folder / "a.db")
+
+
+@pytest.fixture(scope="module")
+def values(study):
+    """A row for each algorithm, and a column for each measure and distance."""
+    scores = whichk.Results(study).scores()
+    parts = pd.DataFrame(map(json.loads, scores.params))[PARTS]
+    under = [json.loads(each).get("distance", "") for each in scores.options]
+    long = pd.concat([parts, scores[["measure", "value"]].assign(under=under)], axis=1)
+    return long.pivot(index=PARTS, columns=["measure", "under"], values="value")
+
+
+def test_the_experiment_runs_432_algorithms_at_the_known_k(study):
+    runs = whichk.Results(study).runs()
+    assert runs.params.nunique() == len(runs) == 432
+    assert set(zip(runs.k_min, runs.k_max, runs.preprocess)) == {(6, 6, "standardize")}
+
+
+def test_without_a_file_it_plans_the_generated_sets(cli):
+    planned = pd.DataFrame(
+        cli("run", "experiment=surrogates", "--plan", "--format", "json").records
+    )
+    assert planned.groupby("k").size().to_dict() == {f"{k}..{k}": 432 for k in (3, 4, 5, 6)}
+
+
+@pytest.mark.parametrize(("method", "floor"), [("pearson", None), ("spearman", 0.4)])
+def test_correlations_are_signed_and_side_by_side(cli, study, values, method, floor):
+    above = ["--floor", floor] if floor else []
+    records = cli(
+        "surrogates", "--db", study, "--method", method, *above, "--format", "json"
+    ).records
+    kept = values[values[AMI] > floor] if floor else values
+    assert len(records) == 12 and 20 < len(kept) < (432 if floor else 433)
+    for row in records:
+        under = {"own": "own", "common": "euclidean"}[row["distance"]]
+        column = kept[f"component_{row['measure']}", "" if "ic" in row["measure"] else under]
+        expected = column.corr(kept[AMI], method) * (1 if row["measure"] == "silhou" else -1)
+        assert (row["correlation"], row["n"]) == (pytest.approx(expected), len(kept))
+
+
+def test_groups_and_tests(study, values):
+    db, ami = Database(study), values[AMI]
+    groups = {row["group"]: row["mean"] for row in surrogates(db, "groups", by="init")}
+    assert groups == pytest.approx(ami.groupby("init").mean().to_dict())
+    tests, paired = surrogates(db, "tests"), ami.unstack("evaluate")
+    assert [row["group"] for row in tests] == ["compact", "xb", "conn", "silhou", "bic"]
+    for row in tests[:-1]:
+        differences = (paired.aic - paired[row["group"]]).round(12)
+        assert row["p"] == pytest.approx(stats.wilcoxon(differences, method="approx").pvalue)
+        assert (row["pairs"], row["mean_difference"]) == (72, pytest.approx(differences.mean()))
+    assert (tests[-1]["p"], tests[-1]["mean_difference"]) == (1, 0)
+    assert [row["p_holm"] for row in tests] == holm([row["p"] for row in tests])
+
+
+def test_the_tables_for_people(cli, study):
+    best = surrogates(Database(study), "best")[0]
+    shown = cli("surrogates", "--db", study).out
+    assert f"Best surrogate: {best['measure']}" in shown
+    assert next(line for line in shown.splitlines() if line.startswith("genes")).count("/") == 4
+    assert "kmeans++" in cli("surrogates", "--db", study, "--by", "init").out
+    assert "evaluate=xb minus" in cli("surrogates", "--db", study, "--against", "xb").out
+
+
+def test_statistics_by_hand():
+    assert holm([0.04, 0.01, 0.03, 0.6]) == pytest.approx([0.09, 0.04, 0.09, 0.6])
+    z = (15 - 7.5) / np.sqrt(5 * 6 * 11 / 24)
+    assert signed_rank_p([0, 1, 2, 3, 4, 5]) == pytest.approx(2 * stats.norm.sf(z))
+
+
+def test_a_measure_that_is_seldom_defined_does_not_win():
+    same = {"distance": "own", "dataset_version": "", "preprocess": "", "metric": ""}
+    cells = [("a", "rare", 1.0), ("b", "rare", None), ("a", "steady", 0.8), ("b", "steady", 0.6)]
+    rows = [{"dataset": d, "measure": m, "correlation": r, **same} for d, m, r in cells]
+    assert [(r["measure"], r["correlation"]) for r in ranked(rows)] == [
+        ("steady", 0.7),
+        ("rare", 0.5),
+    ]
+
+
+def test_any_labelled_study_serves_and_a_shared_run_counts_once(db):
+    X, labels = blobs(90, spread=6)
+    for name in ("first", "second"):
+        criteria = ["silhouette", "davies_bouldin"]
+        curves = whichk.select_k(X, labels=labels, criteria=criteria, db=db, study=name).curves
+    found = surrogates(Database(db), external="variation_of_information")
+    distance = whichk.Results(db).scores("first", measure="variation_of_information")
+    expected = curves[criteria].corrwith(distance.set_index("k").value) * [-1, 1]
+    assert {row["n"] for row in found} == {9}
+    assert {row["measure"]: row["correlation"] for row in found} == pytest.approx(
+        expected.to_dict()
+    )
+
+
+def test_clusterers_are_paired_by_k(cli):
+    settings = ["study=a", "k.max=6", "criteria=[silhouette]", "recommend=false"]
+    cli("run", "-m", "clusterer=kmeans,single", *settings)
+    [row] = cli("surrogates", "--view", "tests", "--format", "json").records
+    assert (row["by"], row["against"], row["group"], row["pairs"]) == (
+        "clusterer",
+        "kmeans",
+        "single",
+        6,
+    )
+
+
+def test_forms_of_one_measure_are_told_apart():
+    X, labels = blobs(60, spread=6)
+    for count, normalizer in ((3, "min"), (9, "max")):
+        options = {"connectivity": {"neighbours": count}, AMI: {"normalizer": normalizer}}
+        whichk.select_k(X, labels=labels, criteria="connectivity", options=options, db="a.db")
+    found = surrogates(Database("a.db"))
+    assert {row["measure"] for row in found} == {f"connectivity(neighbours={n})" for n in (3, 9)}
+    assert {row["external"] for row in found} == {f"{AMI}(normalizer=max)"}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--external", "adjusted_rnd"], "Did you mean adjusted_rand"),
+        (["--by", "updat"], "Did you mean update"),
+        (["--floor", "1"], "another floor"),
+        (["--view", "tests", "--by", "seed"], "the same seed"),
+        (["--against", "aix"], "Did you mean aic"),
+    ],
+)
+def test_mistakes_are_explained(cli, study, arguments, message):
+    assert message in cli("surrogates", "--db", study, *arguments, status=2).err
+
+
+def test_runs_without_classes_are_explained(cli):
+    whichk.select_k(blobs(30)[0], criteria="silhouette", db="whichk.db")
+    assert "dataset.label" in cli("surrogates", status=2).err
