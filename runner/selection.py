@@ -11,7 +11,11 @@ from ..storage.records import RunRecord, in_input_order
 from .criteria import Criterion
 
 if TYPE_CHECKING:
+    import os
+    from pathlib import Path
+
     import pandas as pd
+    from matplotlib.figure import Figure
 
 
 class Selection:
@@ -48,6 +52,23 @@ class Selection:
         """The partition at `k`, or at a criterion's pick. Noise and rows left out are -1."""
         labels = chosen_labels(self.run, *((None, k) if isinstance(k, str) else (k, None)))
         return in_input_order(labels, self.run.preparation.dataset, NOISE)
+
+    def plot(self, kind: str = "curves", k: int | str | None = None) -> Figure:
+        """A picture of this run, at `k` or at a criterion's pick; `whichk.plot` lists the kinds."""
+        from ..report.api import plot
+
+        return plot(kind, self, criterion=k) if isinstance(k, str) else plot(kind, self, k)
+
+    def report(self, path: str | os.PathLike[str]) -> Path:
+        """Write this run's HTML report."""
+        from ..report.api import write_report
+
+        return write_report(path, self)
+
+    def _repr_html_(self) -> str:
+        from ..report.notebook import summary
+
+        return summary(self.run)
 
     def _scores(self) -> dict[str, dict[int, Score]]:
         asked = self.run.spec["k"].get("values") or range(self.run.k_min, self.run.k_max + 1)

@@ -1,0 +1,79 @@
+"""A run's answer, and the partition that its pictures show."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..measures.base import InputError, Labels
+from ..measures.rules import majority
+from ..storage.choosing import chosen_k
+from ..storage.comparing.naming import criterion_labels
+from ..storage.comparing.wording import counted
+from ..storage.records import PickRecord, RunRecord
+from .wording import series
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One partition of a run."""
+
+    k: int
+    labels: Labels  # one for each kept row
+    clusterer: str
+    view: str | None = None  # the form of the data that the recommendation clustered
+
+
+def voters(run: RunRecord) -> list[PickRecord]:
+    """The picks of the criteria proper: not the majority, nor the recommendation."""
+    return sorted((pick for pick in run.picks if pick.curve), key=lambda pick: pick.criterion)
+
+
+def pick_name(run: RunRecord, pick: PickRecord) -> str:
+    """The criterion's name, with the settings that tell it from others of that name."""
+    namesakes = [each for each in run.picks if each.criterion == pick.criterion]
+    described = [
+        (p.criterion, {"rule": p.rule.name, **p.options, **p.rule.params}) for p in namesakes
+    ]
+    return criterion_labels(described)[namesakes.index(pick)]
+
+
+def by_k(picks: Sequence[PickRecord]) -> dict[int | None, list[PickRecord]]:
+    """In the order of k, with the no-picks last."""
+    ks = sorted({pick.k for pick in picks}, key=lambda k: k or np.inf)
+    return {k: [pick for pick in picks if pick.k == k] for k in ks}
+
+
+def answer(run: RunRecord) -> tuple[int | None, str]:
+    """The recommended k or, failing that, the one that most criteria pick; and which it is."""
+    if found := run.recommendation:
+        return found.k, f"recommended with confidence {found.confidence:.2f}"
+    picks = voters(run)
+    if (k := majority([pick.k for pick in picks], run.k_max).k) is None:
+        return None, "no criterion made a pick"
+    votes = {each: len(group) for each, group in by_k(picks).items()}
+    tied = [other for other in votes if other not in (k, None) and votes[other] == votes[k]]
+    tie = f", tied with k = {series(tied, 4)}" if tied else ""
+    return k, f"picked by {votes[k]} of {counted(len(picks), 'criterion', 'criteria')}{tie}"
+
+
+def headline(run: RunRecord) -> str:
+    k, why = answer(run)
+    return why if k is None else f"k = {k}, {why}"
+
+
+def choose(run: RunRecord, k: int | None = None, criterion: str | None = None) -> Choice:
+    """The partition at `k`, or at a criterion's pick, or by default the run's answer."""
+    if k is None and criterion is None:
+        k = answer(run)[0]
+        if run.recommendation:
+            k = None
+        elif k is None and run.k_min < run.k_max:
+            raise InputError("No criterion made a pick in this run, so give a k.")
+    if k == 1 and not criterion:  # it needs no fit, so it may not be stored
+        return Choice(1, np.zeros(len(run.preparation.dataset.kept), np.int32), run.sweep.clusterer)
+    if (k := chosen_k(run, k, criterion)) is not None:
+        return Choice(k, run.sweep.partitions[k].labels, run.sweep.clusterer)
+    found = run.recommendation
+    assert found
+    return Choice(found.k, found.labels, found.clusterer, found.view)

@@ -1,0 +1,54 @@
+"""Writing a picture or a report, and never over a file of another kind."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..measures.base import InputError
+from .wording import series
+
+# How a file of each kind starts. A database may have any name, so its ending proves nothing.
+_HTML = (b"<!doctype html", b"<html")
+_STARTS = {
+    "png": (b"\x89png",),
+    "pdf": (b"%pdf",),
+    "svg": (b"<?xml", b"<svg"),
+    "html": _HTML,
+    "htm": _HTML,
+}
+
+
+def kind_of(path: Path) -> str:
+    return path.suffix[1:].lower()
+
+
+def checked_path(given: str | os.PathLike[str], kinds: Sequence[str]) -> Path:
+    """The path, if it names one of `kinds` and whatever is there already is of that kind too."""
+    path = Path(os.path.expanduser(given))
+    if (kind := kind_of(path)) not in kinds:
+        endings = series((f".{each}" for each in kinds), last="or")
+        raise InputError(f"Will not write {path}: end its name in {endings}.")
+    try:
+        with path.open("rb") as file:
+            start = file.read(64).lstrip().lower()
+    except FileNotFoundError:
+        return path
+    except OSError as error:
+        raise _unwritable(path, error) from None
+    if start and not start.startswith(_STARTS[kind]):
+        raise InputError(
+            f"Will not replace {path}, which is not {kind.upper()}. Choose another name."
+        )
+    return path
+
+
+def write(path: Path, content: bytes) -> Path:
+    try:
+        path.write_bytes(content)
+    except OSError as error:
+        raise _unwritable(path, error) from None
+    return path
+
+
+def _unwritable(path: Path, error: OSError) -> InputError:
+    return InputError(f"Cannot write {path}: {error.strerror or error}.")

@@ -1,0 +1,66 @@
+"""One HTML file with everything in it. Pictures are SVG inside `img`, where no script can run."""
+
+from base64 import b64encode
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from .. import __version__
+from ..measures.base import InputError
+from . import style, wording
+
+
+@dataclass(frozen=True)
+class Image:
+    source: str
+    description: str
+    inches: float
+
+
+def image(figure: style.Picture, description: str = "") -> Image:
+    content = b64encode(style.rendered(figure, "svg", dpi=160)).decode()
+    source = f"data:image/svg+xml;base64,{content}"
+    return Image(source, description or str(figure.get_label()), figure.get_figwidth())
+
+
+def optional(draw: Callable[[], style.Picture]) -> Image | None:
+    """The picture, if these runs have what it needs."""
+    try:
+        return image(draw())
+    except InputError:
+        return None
+
+
+def render(template: str, **content: Any) -> str:
+    return _environment().get_template(template).render(content)
+
+
+def _shade(distance: float) -> str:
+    """Blue above the overall mean and orange below it, always pale enough to read through."""
+    strength = min(abs(distance) / 2, 1) * 0.42
+    return f"{style.BLUE if distance > 0 else style.ORANGE}{round(255 * strength):02x}"
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).parent / "templates"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "number": wording.number,
+        "fixed": wording.fixed,
+        "percent": wording.percent,
+        "short": wording.short,
+        "shade": _shade,
+        "colour": style.colour,
+    }
+    environment.globals["version"] = __version__
+    return environment

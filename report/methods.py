@@ -1,0 +1,183 @@
+"""What was done, in words that can go in a paper. Citations come from the registry."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from .. import __version__
+from ..measures.registry import measures
+from ..measures.rules import RULES
+from ..storage.comparing.wording import counted
+from ..storage.records import PreparationRecord, RunRecord
+from .answer import voters
+from .wording import series, settings, short
+
+CLUSTERERS = {
+    "kmeans": ("k-means", "Lloyd 1982"),
+    "kmedoids": ("k-medoids", "Kaufman and Rousseeuw 1990"),
+    "ward": ("Ward's linkage", "Ward 1963"),
+    "single": ("single linkage", ""),
+    "complete": ("complete linkage", ""),
+    "average": ("average linkage", ""),
+    "gmm": ("Gaussian mixtures", "Dempster, Laird and Rubin 1977"),
+    "spectral": ("spectral clustering", "von Luxburg 2007"),
+    "genie": ("Genie", "Gagolewski, Bartoszuk and Cena 2016"),
+    "dbscan": ("DBSCAN", "Ester et al. 1996"),
+    "hdbscan": ("HDBSCAN", "Campello, Moulavi and Sander 2013"),
+}
+DISTANCES = {
+    "euclidean": "Euclidean distance",
+    "manhattan": "Manhattan distance",
+    "cosine": "cosine distance",
+    "correlation": "correlation distance",
+    "gower": "Gower's distance (Gower 1971)",
+    "precomputed": "the distances given",
+}
+STEPS = {
+    "none": "used as given",
+    "standardize": "scaled to unit variance in each column",
+    "log": "transformed by log(1 + x)",
+    "unit": "scaled to unit length in each row",
+    "pca": "reduced to at most {} principal components",
+}
+ROLES = {
+    "feature": "Clustered on",
+    "label": "Known classes",
+    "id": "Row names",
+    "ignored": "Not used",
+}
+
+
+@dataclass(frozen=True)
+class Definition:
+    criterion: str
+    formula: str
+    rule: str
+    options: str
+    source: str
+
+
+def define(criterion: str, measure: str, rule: str, options: Mapping[str, Any]) -> Definition:
+    """A user's own measure is in the registry only while its plugin is loaded."""
+    known = measures().get(measure)
+    formula = known.formula if known else f"The user's own measure, {measure}"
+    reading = (RULES[rule][0].__doc__ or "").replace("`", "") if rule in RULES else rule
+    return Definition(
+        criterion,
+        formula.replace("`", ""),
+        reading,
+        settings(options),
+        known.source if known else "",
+    )
+
+
+def definitions_of(run: RunRecord) -> list[Definition]:
+    return [
+        define(
+            p.criterion,
+            run.sweep.curves[p.curve or ""].measure,
+            p.rule.name,
+            {**p.options, **p.rule.params},
+        )
+        for p in voters(run)
+    ]
+
+
+def preprocessing(name: str) -> str:
+    """`log+pca(10)` in words."""
+    steps = (step.rstrip(")").split("(") for step in name.split("+"))
+    return ", then ".join(STEPS.get(kind, kind).format(*more) for kind, *more in steps)
+
+
+def data_facts(data: PreparationRecord) -> dict[str, str]:
+    dataset, by_role = data.dataset, defaultdict(list)
+    for name, role in data.roles.items():
+        by_role[role].append(short(name))
+    used = len(dataset.kept)
+    facts = {"Rows": f"{used:,}" + f" of {dataset.input_rows:,}" * (used < dataset.input_rows)}
+    if data.metric != "precomputed":
+        facts |= {
+            title: series(by_role[role], 20) for role, title in ROLES.items() if by_role[role]
+        }
+        facts["Values"] = preprocessing(data.preprocess)
+    return facts | {"Distance": DISTANCES[data.metric], "Version": dataset.version}
+
+
+def run_methods(run: RunRecord) -> str:
+    data, sweep = run.preparation, run.sweep
+    rows, columns = (
+        counted(len(data.dataset.kept), "row"),
+        counted(len(data.dataset.columns), "column"),
+    )
+    subject = f"The data ({rows}, {columns}) were {preprocessing(data.preprocess)} and"
+    if data.metric == "precomputed":
+        subject = f"The {rows} were"
+    sentences = [
+        f"{subject} partitioned by {_clusterer(sweep.clusterer, sweep.params)} for k = {run.k_min} "
+        f"to {run.k_max}, under {DISTANCES[data.metric]}, with seed {sweep.seed}.",
+        _criteria(definitions_of(run)),
+    ]
+    sampled = {
+        c.measure: s.sample_size
+        for c in run.curves
+        for s in run.values(c).values()
+        if s.sample_size
+    }
+    if sampled:
+        named = series((f"{name} ({size:,} rows)" for name, size in sampled.items()), 60)
+        sentences.append(f"Some values were estimated on samples: {named}.")
+    if found := run.recommendation:
+        sample = f", on a sample of {found.sample_size:,} rows" if found.sample_size else ""
+        sentences.append(
+            "Apart from these, whichk's trained model ranked the partitions of several clusterers "
+            f"for k = {found.k_min} to {found.k_max}{sample}, and recommended k = {found.k} with an "
+            f"estimated probability of {found.confidence:.2f} of being right."
+        )
+    return " ".join(filter(None, [*sentences, _software(run.libraries)]))
+
+
+def study_methods(
+    runs: Sequence[Mapping[str, Any]],
+    datasets: int,
+    used: Sequence[Definition],
+    libraries: Mapping[str, str],
+) -> str:
+    """`runs` are rows of v_runs."""
+
+    def distinct(name: str) -> list[Any]:
+        return sorted({run[name] for run in runs})
+
+    steps = series(map(preprocessing, distinct("preprocess")), last="or")
+    clusterers = series(_clusterer(name, {}) for name in distinct("clusterer"))
+    distances = series((DISTANCES[name] for name in distinct("metric")), last="or")
+    seeds = distinct("seed")
+    return " ".join(
+        [
+            f"The study has {counted(len(runs), 'run')} on {counted(datasets, 'dataset')}. The data "
+            f"were {steps}, and partitioned by {clusterers} for k between {distinct('k_min')[0]} and "
+            f"{distinct('k_max')[-1]}, under {distances}, with seed{'s' * (len(seeds) > 1)} "
+            f"{series(seeds, 6)}.",
+            _criteria(used),
+            _software(libraries),
+        ]
+    )
+
+
+def _clusterer(name: str, params: Mapping[str, Any]) -> str:
+    title, source = CLUSTERERS.get(name, (name, ""))
+    inside = "; ".join(filter(None, [source, short(settings(params), 300)]))
+    return f"{title} ({inside})" if inside else title
+
+
+def _criteria(used: Iterable[Definition]) -> str:
+    cited = dict.fromkeys(f"{d.criterion} ({d.source})" if d.source else d.criterion for d in used)
+    if not cited:
+        return ""
+    return f"The number of clusters was assessed by {counted(len(cited), 'criterion', 'criteria')}: {series(cited, 200)}."
+
+
+def _software(libraries: Mapping[str, str]) -> str:
+    others = [f"{name} {version}" for name, version in libraries.items() if name != "whichk"]
+    version = libraries.get("whichk", __version__)
+    return f"The software was whichk {version}" + (f", with {series(others)}." if others else ".")

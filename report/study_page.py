@@ -1,0 +1,181 @@
+"""What the report says about many runs: one study, or a comparison across several."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from sqlalchemy import select
+
+from ..measures.base import InputError
+from ..storage import queries
+from ..storage.comparing import compare
+from ..storage.comparing.naming import criterion_labels
+from ..storage.comparing.selecting import Selection
+from ..storage.comparing.wording import counted
+from ..storage.database import Database, rows
+from ..storage.queries import Records
+from ..storage.reading import load_run
+from ..storage.records import DONE, RunRecord
+from ..storage.views import v_picks, v_runs
+from .html import optional
+from .methods import define, study_methods
+from .plots import comparison
+from .run_page import describe_run, k_in_words, reasons, run_section
+from .wording import percent, series
+
+IN_FULL, CURVES_EACH = 3, 12  # the datasets that get their pictures, and the curves of each
+MOST_ROWS = 500  # in the tables of datasets and of runs
+COMPARED = (
+    "Criteria were compared on the runs that they share. Hit rates have Wilson intervals that count "
+    "datasets, not runs (Wilson 1927), and the criteria's ranks within datasets were compared by "
+    "Friedman's test (Friedman 1937)."
+)
+
+
+def study_page(db: Database, selection: Selection, filters: Mapping[str, Any]) -> dict[str, Any]:
+    runs = sorted(selection.runs, key=lambda run: run["run_id"])
+    picks, unfinished = _read(db, selection)
+    recommendations = queries.recommendations(db, {run["run_id"] for run in runs})
+    votes = defaultdict(list)
+    for pick in picks:
+        votes[pick["run_id"]].append(pick["k"])
+    datasets = _datasets(selection.runs, votes, recommendations)
+    with db.reading() as connection:
+        leads = [load_run(connection, each["lead"]) for each in datasets[:IN_FULL]]
+    distinct = {(p["criterion"], p["measure"], p["rule"], p["options"]) for p in picks}
+    used = [define(*each[:3], json.loads(each[3])) for each in sorted(distinct)]
+    compared = _comparison(db, filters)
+    count = len({run["dataset"] for run in runs})
+    methods = study_methods(runs, count, used, leads[0].libraries)
+    studies = sorted({run["study"] for run in runs})
+    ranked = count > 1 and compared and compared["records"][0]["hit_rate"] is not None
+    return {
+        "title": series(studies, 4),
+        "kind": "Study" if len(studies) == 1 else "Comparison",
+        "about": f"{counted(len(runs), 'run')} · {counted(count, 'dataset')} · "
+        + series(sorted({run["clusterer"] for run in runs}), 5),
+        **(_best_criterion(compared) if ranked else _answers(datasets, leads[0])),
+        "datasets": datasets[:MOST_ROWS],
+        "dataset_count": len(datasets),
+        "comparison": compared,
+        "sections": [run_section(run, CURVES_EACH) for run in leads],
+        "runs": [
+            run
+            | {"votes": _tally(votes[run["run_id"]]), "found": recommendations.get(run["run_id"])}
+            for run in runs[:MOST_ROWS]
+        ],
+        "run_count": len(runs),
+        "unfinished": unfinished,
+        "methods": f"{methods} {COMPARED}" if ranked else methods,
+        "definitions": used[:MOST_ROWS],
+    }
+
+
+def _read(db: Database, selection: Selection) -> tuple[Records, Records]:
+    """The criteria's picks, and the runs of the same studies that are not done."""
+    ids, studies = ({run[name] for run in selection.runs} for name in ("run_id", "study"))
+    picks = select(v_picks.c["run_id", "criterion", "measure", "rule", "options", "k"])
+    picks = picks.where(v_picks.c.run_id.in_(selection.ids), v_picks.c.measure.is_not(None))
+    others = select(v_runs.c["run_id", "study", "dataset", "clusterer", "status", "error"])
+    others = others.where(v_runs.c.run_id.in_(selection.ids), v_runs.c.status != DONE)
+    with db.reading() as connection:
+        return (
+            [row for row in rows(connection, picks) if row["run_id"] in ids],
+            [row for row in rows(connection, others.order_by("run_id")) if row["study"] in studies],
+        )
+
+
+def _tally(ks: Sequence[int | None]) -> list[tuple[int, int]]:
+    """Each k with its votes, the most first."""
+    return Counter(sorted(k for k in ks if k is not None)).most_common()
+
+
+def _datasets(
+    runs: Records, votes: Mapping[int, list[int | None]], recommendations: Mapping[int, Any]
+) -> Records:
+    """A row for each prepared dataset, `runs` are in the order of asking."""
+    # Of a file that changed, the last version answers. Generated data differ by seed, and all count.
+    latest = {(run["dataset"], run["seed"]): run["dataset_version"] for run in runs}
+    groups = defaultdict(list)
+    for run in runs:
+        if run["dataset_version"] == latest[run["dataset"], run["seed"]]:
+            groups[run["dataset"], run["preprocess"], run["metric"]].append(run)
+    names = criterion_labels([(name, {"preprocess": p, "metric": m}) for name, p, m in groups])
+    found = []
+    for name, members in zip(names, groups.values()):
+        members = list({run["sweep_id"]: run for run in members}.values())  # each counts once
+        ks = [k for run in members for k in votes[run["run_id"]]]
+        advised = [run for run in members if run["run_id"] in recommendations]
+        lead = min(advised or members, key=lambda run: run["run_id"])
+        found.append(
+            {
+                **lead,
+                "name": name,
+                "lead": lead["run_id"],
+                "runs": len(members),
+                "found": recommendations.get(lead["run_id"]),
+                "other_ks": sorted(
+                    {recommendations[run["run_id"]]["k"] for run in advised}
+                    - {recommendations.get(lead["run_id"], {}).get("k")}
+                ),
+                "votes": _tally(ks),
+                "voters": len(ks),
+            }
+        )
+    return found
+
+
+def _comparison(db: Database, filters: Mapping[str, Any]) -> dict[str, Any]:
+    view = partial(compare, db, **filters)
+    try:
+        found = view("criteria")
+    except InputError:  # no run has a choice of k
+        return {}
+    drawings = [
+        lambda: comparison.hit_rates(found),
+        lambda: comparison.against_datasets(view("datasets")),
+        lambda: comparison.agreement(view("agreement")),
+    ]
+    pictures = [each for each in map(optional, drawings) if each]
+    return {"records": found.records, "notes": found.notes, "pictures": pictures}
+
+
+def _best_criterion(compared: Mapping[str, Any]) -> dict[str, Any]:
+    best = compared["records"][0]
+    tied = [
+        each["criterion"] for each in compared["records"] if each["hit_rate"] == best["hit_rate"]
+    ]
+    if not best["hit_rate"]:
+        return {"headline": "No criterion finds the known k", "reasons": compared["notes"][:1]}
+    rate = (
+        f"{'It does' if len(tied) == 1 else 'Each does'} so in {percent(best['hit_rate'])} of "
+        f"{counted(best['labelled_runs'], 'run')}, with a 95% interval of "
+        f"{percent(best['hit_low'])} to {percent(best['hit_high'])}."
+    )
+    return {
+        "headline": f"{series(tied, 3)} find{'s' * (len(tied) == 1)} the known k most often",
+        "reasons": [rate, *(note for note in compared["notes"] if "Friedman" in note)],
+    }
+
+
+def _answers(datasets: Records, lead: RunRecord) -> dict[str, Any]:
+    if len(datasets) > 1:
+        return {"headline": "The number of clusters in each dataset", "reasons": []}
+    [only] = datasets
+    if lead.recommendation:
+        sentences = [*reasons(lead), f"That is run {lead.id}: {describe_run(lead)}."]
+        if only["other_ks"]:
+            sentences.append(f"Other runs recommend k = {series(only['other_ks'], last='or')}.")
+        return {"headline": k_in_words(lead.recommendation.k), "reasons": sentences}
+    if not only["votes"]:
+        return {"headline": k_in_words(None), "reasons": ["No criterion made a pick."]}
+    (k, most), *others = only["votes"]
+    tied = [other for other, count in others if count == most]
+    sentences = [
+        f"k = {k} has {most} of the {only['voters']} votes in {counted(only['runs'], 'run')}"
+        + (f", tied with k = {series(tied)}." if tied else "."),
+        "That is a count of votes: these runs have no recommendation.",
+    ]
+    return {"headline": k_in_words(k), "reasons": sentences}

@@ -1,0 +1,54 @@
+"""Numbers, names and lists as a reader wants them."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")  # XML forbids most
+
+
+def short(text: object, most: int = 40) -> str:
+    """One line of at most `most` characters. Both ends stay, as names often differ in either."""
+    line = _CONTROLS.sub(" ", str(text))
+    tail = most // 3
+    return line if len(line) <= most else f"{line[: most - tail - 1]}…{line[-tail:]}"
+
+
+def number(value: float | None, digits: int = 3) -> str:
+    if value is None or math.isnan(value):
+        return "–"
+    if math.isinf(value):
+        text = "∞" if value > 0 else "-∞"
+    elif 10**digits - 0.5 <= abs(value) < 1e9:
+        text = f"{value:,.0f}"
+    else:
+        text = f"{value + 0.0:.{digits}g}"
+    return text.replace("-", "−")
+
+
+def percent(share: float | None) -> str:
+    if share is None or math.isnan(share):
+        return "–"
+    return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
+
+
+def fixed(value: float | None) -> str:
+    """With two decimals, for figures that stand in a column."""
+    return "–" if value is None else f"{round(value, 2) + 0.0:.2f}".replace("-", "−")
+
+
+def series(items: Iterable[object], most: int = 12, last: str = "and") -> str:
+    """Such as `a, b and 3 more`."""
+    words = [str(each) for each in items]
+    if len(words) > most:
+        words[most:] = [f"{len(words) - most:,} more"]
+    return f" {last} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def settings(values: Mapping[str, Any]) -> str:
+    return ", ".join(
+        f"{name}={number(value) if isinstance(value, float) else value}"
+        for name, value in values.items()
+        if value is not None
+    )
