@@ -83,9 +83,10 @@ def dbcv(p: Partition, *, exact: bool = False) -> float:
     cores, sparseness, inner = np.zeros(p.n), np.zeros(p.k), []
     for cluster, rows in enumerate(p.members):
         if len(rows) > 1:
-            own = p.space.take(rows)
-            cores[rows] = _core_distances(own)
-            internal, sparseness[cluster] = _skeleton(own, cores[rows])
+            cores[rows] = _core_distances(p.space.take(rows))
+            # Many edges tie, so the tree is grown from the densest row, whatever the rows' order.
+            rows = rows[np.argsort(cores[rows], kind="stable")]
+            internal, sparseness[cluster] = _skeleton(p.space.take(rows), cores[rows])
             rows = rows[internal]
         inner.append(rows)
     targets = np.concatenate(inner)

@@ -70,7 +70,8 @@ def milligan_cooper(
     m, k = m or int(rng.choice([4, 6, 8])), k or min(n, int(rng.integers(2, 6)))
     shares = {"equal": 1 / k, "small": 0.1, "large": 0.6}
     share = shares[density or str(rng.choice(list(shares)))]
-    sizes = draws.apportion(n, np.array([share, *np.full(k - 1, (1 - share) / max(k - 1, 1))]), 1)
+    own = n if k == 1 else min(max(round(share * n), 1), n - k + 1)
+    sizes = [own, *(len(part) for part in np.array_split(range(n - own), max(k - 1, 1)))][:k]
     lengths = rng.uniform(10, 40, (k, m))  # a cluster spans three deviations
     deviations = lengths / 3
     gaps = rng.uniform(0.25, 0.75, k - 1) * (deviations[:-1, 0] + deviations[1:, 0])
