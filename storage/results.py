@@ -6,16 +6,25 @@ from typing import Any
 import pandas as pd
 from sqlalchemy import TableClause
 
-from . import queries
+from ..measures.base import unknown
+from . import managing, queries
 from .choosing import chosen_labels, label_table, one_run
+from .comparing import compare
 from .database import Database, Target
+from .history import VIEWS as HISTORY_VIEWS
+from .history import history
+from .merging import merge
+from .specs import run_spec
 from .views import v_axioms, v_picks, v_runs, v_scores
 
 _NULLABLE = {
     **dict.fromkeys(
         ("k", "true_k", "sample_size", "partition_id", "achieved_k", "cluster"), "Int64"
     ),
-    "hit": "boolean",
+    **dict.fromkeys(
+        ("hits", "usual_k", "previous_k", "previous_cluster", "rows_added", "rows_removed"), "Int64"
+    ),
+    **dict.fromkeys(("hit", "moved"), "boolean"),
     **dict.fromkeys(("value", "se", "confidence"), "float64"),
 }
 
@@ -27,15 +36,20 @@ def frame(records: Any, view: TableClause | None = None) -> pd.DataFrame:
     return table.astype({name: kind for name, kind in _NULLABLE.items() if name in table})
 
 
+def _with_notes(table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    table.attrs["notes"] = notes
+    return table
+
+
 class Results:
     """A database of results: a path or a URL, by default `WHICHK_DB` or `whichk.db`.
 
     Filters are `study`, `run`, `dataset`, `preprocess`, `metric`, `clusterer` and `seed`, each one
-    value or a list.
+    value or a list. `create` makes an empty database where there is none, to merge into.
     """
 
-    def __init__(self, db: Target = None) -> None:
-        self.db = Database(db)
+    def __init__(self, db: Target = None, *, create: bool = False) -> None:
+        self.db = Database(db, create=create)
 
     def __repr__(self) -> str:
         return f"Results({self.db.name!r})"
@@ -67,6 +81,51 @@ class Results:
         """One run's partition in the input's row order; by default the recommended one."""
         run = one_run(self.db, k is None and not criterion, study=study, **filters)
         return frame(label_table(chosen_labels(run, k, criterion), run.preparation.dataset))
+
+    def compare(self, study: Any = None, *, view: str = "criteria", **choices: Any) -> pd.DataFrame:
+        """Criteria against each other, on the runs they share; `attrs["notes"]` says which.
+
+        view: `criteria`, `agreement`, `ranks` or `datasets`.
+        choices: the filters, `criterion`, `tag`, `since`, `until`, `by="clusterer"` and
+            `where={"k.max": 10}`.
+        """
+        found = compare(self.db, view, study=study, **choices)
+        table = frame(found.records)
+        figures = table.columns.difference([*found.by, *_NULLABLE, "accepted_k"])
+        empty = [name for name in figures if table[name].isna().all()]
+        return _with_notes(table.astype(dict.fromkeys(empty, "float64")), found.notes)
+
+    def history(self, dataset: Any = None, *, view: str = "picks", **choices: Any) -> pd.DataFrame:
+        """A dataset's `versions`, how its `picks` moved, or where the rows of its `clusters` went.
+
+        choices: the filters, and the `k` or `criterion` whose clusters are followed.
+        """
+        if view not in HISTORY_VIEWS:
+            raise unknown("view", view, HISTORY_VIEWS)
+        found = history(self.db, dataset, **choices)
+        return _with_notes(frame(getattr(found, view)), found.notes)
+
+    def spec(self, run: int) -> dict[str, Any]:
+        """The settings that reproduce a run."""
+        return run_spec(self.db, int(run))[0]
+
+    def surrogates(self, study: Any = None, **arguments: Any) -> pd.DataFrame:
+        """Which internal measure tracks an external one."""
+        from .surrogates import surrogates
+
+        return frame(surrogates(self.db, study=study, **arguments))
+
+    def tag(self, study: str, *tags: str, remove: bool = False) -> list[str]:
+        """Add or remove tags, and return all that the study then has."""
+        return managing.tag(self.db, study, tags, remove)
+
+    def delete(self, *studies: str) -> dict[str, int]:
+        """Remove studies without asking, with the work and stored data that no other uses."""
+        return managing.delete_studies(self.db, studies)
+
+    def merge(self, source: Target, study: Any = None) -> dict[str, int]:
+        """Copy in another database's studies, by default all. Returns how much was new."""
+        return merge(self.db, source, study)
 
     def axioms(self, measure: Any = None) -> pd.DataFrame:
         return frame(queries.axioms(self.db, measure), v_axioms)

@@ -31,6 +31,13 @@ HEADINGS = {"hit_low": "95%", "adjusted_rand": "ari", "adjusted_rand_lost": "ari
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--view", choices=list(VIEWS), default="criteria", help="what to show")
+    add_selection(parser)
+    common.add_format(parser)
+    common.add_database(parser)
+
+
+def add_selection(parser: ArgumentParser) -> None:
+    """The arguments that say what is compared."""
     parser.add_argument("--by", action="append", metavar="KEY", help="compare within each group")
     parser.add_argument("--criterion", action="append", help="only this criterion")
     common.add_filters(parser)
@@ -39,11 +46,10 @@ def add_arguments(parser: ArgumentParser) -> None:
     group.add_argument("--where", action="append", default=[], metavar="KEY=VALUE")
     group.add_argument("--since", metavar="DATE", help="started on or after this day, in UTC")
     group.add_argument("--until", metavar="DATE", help="started on or before this day")
-    common.add_format(parser)
-    common.add_database(parser)
 
 
-def run(args: Namespace) -> None:
+def selection(args: Namespace) -> dict[str, Any]:
+    """Those arguments as `compare` takes them."""
     where: dict[str, list[str]] = {}
     for text in args.where:
         if "=" not in text:
@@ -52,9 +58,11 @@ def run(args: Namespace) -> None:
         where.setdefault(key, []).append(value)
     by = [key for text in args.by or () for key in text.split(",")]
     chosen = {name: getattr(args, name) for name in ("tag", "since", "until", "criterion")}
-    found = compare(
-        Database(args.db), args.view, by=by, where=where, **chosen, **common.filters(args)
-    )
+    return {"by": by, "where": where, **chosen, **common.filters(args)}
+
+
+def run(args: Namespace) -> None:
+    found = compare(Database(args.db), args.view, **selection(args))
     if wants_records(args):
         write_records(args, found.records)
     elif found.records:

@@ -9,8 +9,8 @@ from ..database import Database
 from ..queries import Records
 from ..views import listed
 from . import wording
+from .fetching import read_panel
 from .figures import VIEWS
-from .panel import read_panel
 from .selecting import groups, select_runs
 
 
@@ -43,7 +43,7 @@ def compare(
         no_pick, steadiness, seconds
     agreement, each pair once: criterion, other, runs, agreement, mean_difference
     ranks, best first: criterion, mean_rank, datasets, critical_difference, statistic, p_value
-    datasets: dataset, criterion, true_k (text, such as "3;4"), runs, usual_k, hit_rate,
+    datasets: dataset, criterion, accepted_k (text, such as "3;4"), runs, usual_k, hit_rate,
         mean_error, bias, adjusted_rand, no_pick
     """
     if view not in VIEWS:
@@ -51,7 +51,7 @@ def compare(
     keys = [key for key in dict.fromkeys(listed(by)) if key != "criterion"]
     with db.reading() as connection:
         selection = select_runs(connection, keys, where, tag, since, until, **filters)
-        whole = read_panel(connection, selection)
+        whole = read_panel(connection, selection.runs)
     whole = whole.choices(listed(criterion))
     records: Records = []
     group_notes, panels = [], []

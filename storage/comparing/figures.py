@@ -19,7 +19,9 @@ def by_criterion(panel: Panel) -> Records:
     hit_rate, labelled = _mean(panel.hits), panel.labelled
     low = high = hit_rate
     if labelled.any():
-        low, high = wilson_interval(hit_rate, effective_count(np.bincount(panel.datasets[labelled])))
+        low, high = wilson_interval(
+            hit_rate, effective_count(np.bincount(panel.datasets[labelled]))
+        )
     structureless = np.where(np.isfinite(panel.accepted), panel.accepted, 0).max(1) == 1
     records = _records(
         criterion=panel.criteria,
@@ -66,7 +68,9 @@ def by_rank(panel: Panel) -> Records:
         criterion=panel.criteria,
         mean_rank=test.mean_ranks,
         datasets=datasets,
-        critical_difference=critical_difference(len(panel.criteria), datasets) if testable else None,
+        critical_difference=critical_difference(len(panel.criteria), datasets)
+        if testable
+        else None,
         statistic=test.statistic,
         p_value=test.p_value,
     )
@@ -90,7 +94,7 @@ def by_dataset(panel: Panel) -> Records:
         records += _records(
             dataset=runs[0]["unit"],
             criterion=panel.criteria,
-            true_k=" or ".join(accepted) or None,
+            accepted_k=" or ".join(accepted) or None,
             runs=len(runs),
             usual_k=[usual_k(ks) for ks in panel.k[places].T.tolist()],
             **{name: values[code] for name, values in means.items()},
@@ -122,19 +126,17 @@ def usual_k(ks: list[float]) -> int | None:
 def _steadiness(panel: Panel) -> Floats:
     """The share of pairs of seeds with the same pick, averaged over the settings that have a pair."""
     settings = codes(map(SETTING, panel.runs))
-    seeds = np.bincount(settings)
-    same = np.zeros((len(seeds), len(panel.criteria)))
-    for column, ks in enumerate(panel.k.T):
-        picked = ~np.isnan(ks)
-        cells, counts = np.unique(ks[picked] * len(seeds) + settings[picked], return_counts=True)
-        owners = cells.astype(int) % len(seeds)
-        same[:, column] = np.bincount(owners, counts * (counts - 1), len(seeds))
+    seeds, width = np.bincount(settings), len(panel.criteria)
+    cells, size = settings[:, None] * width + np.arange(width), len(seeds) * width
+    answers, counts = np.unique((panel.k * size + cells)[~np.isnan(panel.k)], return_counts=True)
+    same = np.bincount(answers.astype(int) % size, counts * (counts - 1), size).reshape(-1, width)
     return _mean(same[seeds > 1] / (seeds * (seeds - 1))[seeds > 1, None])
 
 
 def _mean(values: Array) -> Floats:
     """Of each column's known values, and NaN where it has none."""
-    return _share(np.nansum(values, 0), (~np.isnan(values)).sum(0))
+    known = ~np.isnan(values)
+    return _share(values.sum(0, where=known), known.sum(0))
 
 
 def _means(values: Array, groups: Indices) -> Floats:

@@ -7,21 +7,15 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
-from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, select
 
 from ...measures.base import Array, Floats, Indices, InputError, unknown
-from .. import schema as s
 from ..queries import Records
-from ..records import RECOMMENDED
-from .naming import criterion_labels, dataset_units
-from .selecting import Selection
 
 # What `Panel.picks` holds about each pick. `span` is how many k it chose among, and 0 where the
 # criterion was not run; a figure that is missing, such as the k of a no-pick, is NaN.
-PICK = np.dtype([("span", int), ("k", float), ("seconds", float), ("adjusted_rand", float)])
+PICK = np.dtype([(name, float) for name in ("span", "k", "seconds", "adjusted_rand")])
 _COMMON_SETS = 40  # how many of the runs' sets of criteria are searched for the largest block
 
 
@@ -106,7 +100,7 @@ class Panel:
         starts = np.flatnonzero(np.diff(np.sort(sweeps), prepend=-1))
 
         def winners(merit: Array) -> Indices:
-            ranked = merit[order] * len(self.runs) + order[:, None]
+            ranked = merit[order].astype(int) * len(self.runs) + order[:, None]
             return np.maximum.reduceat(ranked, starts) % len(self.runs)
 
         picks = np.take_along_axis(self.picks, winners(self.picks["span"]), 0)
@@ -140,79 +134,3 @@ def codes(values: Iterable[Hashable]) -> Indices:
     """Whole numbers from 0, in order of first appearance."""
     seen: dict[Hashable, int] = {}
     return np.array([seen.setdefault(value, len(seen)) for value in values], dtype=int)
-
-
-def read_panel(connection: Connection, selection: Selection) -> Panel:
-    runs = selection.runs
-    for run, unit in zip(runs, dataset_units(runs)):
-        run["unit"] = unit
-    row_of = {run["run_id"]: row for row, run in enumerate(runs)}
-    agreement = _adjusted_rand(connection, selection)
-    best = np.full(len(runs), np.nan)
-    for run_id in agreement.keys() & row_of.keys():
-        best[row_of[run_id]] = max(agreement[run_id].values())
-
-    # A criterion's column, and one run that can say what its key stands for.
-    found: dict[tuple[str, str | None], tuple[int, int]] = {}
-    rows, columns, entries = [], [], []
-    for run_id, key, measure, span, k, seconds in _picks(connection, selection):
-        if run_id in row_of:
-            rows.append(row_of[run_id])
-            columns.append(found.setdefault((key, measure), (len(found), run_id))[0])
-            values = agreement.get(run_id)
-            entries.append((span, k, seconds, values and values.get(k)))
-    described = [_describe(connection, run_id, *key) for key, (_, run_id) in found.items()]
-    for run_id, *entry in _recommendations(connection, selection):
-        if run_id in row_of:
-            rows.append(row_of[run_id])
-            columns.append(len(found))
-            entries.append(tuple(entry))
-    if len(found) in columns[-1:]:
-        described.append((RECOMMENDED, {}))
-
-    picks = np.full((len(runs), len(described)), np.array((0, np.nan, np.nan, np.nan), PICK))
-    picks[rows, columns] = np.array(entries, PICK)
-    labels = criterion_labels(described)
-    order = sorted(range(len(labels)), key=labels.__getitem__)
-    names = [described[column][0] for column in order]
-    return Panel(runs, names, sorted(labels), picks[:, order], best)
-
-
-def _picks(connection: Connection, selection: Selection) -> Sequence[Any]:
-    p = s.picks.c
-    query = select(
-        p.run_id, p.key, s.curves.c.measure, p.k_max - p.k_min + 1, p.k, s.curves.c.seconds
-    )
-    query = query.outerjoin_from(s.picks, s.curves).where(p.criterion != RECOMMENDED)
-    return connection.execute(query.where(p.run_id.in_(selection.ids))).all()
-
-
-def _recommendations(connection: Connection, selection: Selection) -> Sequence[Any]:
-    """One run holds a recommendation's pick, but it answers for every run that is linked to it."""
-    r = s.recommendations.c
-    query = select(s.runs.c.id, r.k_max - r.k_min + 1, r.k, r.seconds, r.adjusted_rand)
-    query = query.join_from(s.runs, s.recommendations).where(s.runs.c.id.in_(selection.ids))
-    return connection.execute(query).all()
-
-
-def _adjusted_rand(connection: Connection, selection: Selection) -> dict[int, dict[int, float]]:
-    """By run and k."""
-    link, score = s.run_curves.c, s.scores.c
-    query = (
-        select(link.run_id, score.k, score.value)
-        .select_from(s.run_curves.join(s.curves).join(s.scores))
-        .where(s.curves.c.measure == "adjusted_rand", link.run_id.in_(selection.ids))
-        .where(score.k.between(link.k_min, link.k_max), score.value.is_not(None))
-    )
-    values: dict[int, dict[int, float]] = {}
-    for run_id, k, value in connection.execute(query).all():
-        values.setdefault(run_id, {})[k] = value
-    return values
-
-
-def _describe(
-    connection: Connection, run_id: int, key: str, measure: str | None
-) -> tuple[str, dict[str, Any]]:
-    query = select(s.picks.c["criterion", "rule", "options"]).filter_by(run_id=run_id, key=key)
-    name, rule, options = connection.execute(query).one()
-    return name, {"measure": measure, "rule": rule, **options}

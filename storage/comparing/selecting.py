@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
 from typing import Any
 
-from sqlalchemy import Connection, Select, select
+from sqlalchemy import Connection, select
 
 from ...measures.base import InputError, canonical, unknown
 from .. import schema as s
@@ -25,7 +25,6 @@ _ALSO_READ = ("status", "started_at", "accepted_k", "sweep_id", "k_min", "k_max"
 @dataclass
 class Selection:
     runs: Records  # the finished ones, in the order in which they were last asked for
-    ids: Select[Any]  # a query for at least their ids
     not_done: int
 
 
@@ -41,17 +40,17 @@ def select_runs(
     """The runs that pass every filter, each with its value for `keys`."""
     where = dict(where or {}) | ({"tag": tag} if listed(tag) else {})
     keys = [*keys, *where]
-    ids = filtered(connection, v_runs, select(v_runs.c.run_id), **filters)
-    if since is not None:
-        ids = ids.where(v_runs.c.started_at >= _moment(since, time.min))
-    if until is not None:
-        ids = ids.where(v_runs.c.started_at <= _moment(until, time.max))
     spec_keys = [key for key in keys if key not in KEYS]
-    query = ids.with_only_columns(
+    query = select(
         *v_runs.c[(*COLUMNS, *_ALSO_READ)],
         *s.runs.c["recommendation_id", "requested_at"],
         *([s.runs.c.spec] if spec_keys else []),
     ).join_from(v_runs, s.runs, s.runs.c.id == v_runs.c.run_id)
+    query = filtered(connection, v_runs, query, **filters)
+    if since is not None:
+        query = query.where(v_runs.c.started_at >= _moment(since, time.min))
+    if until is not None:
+        query = query.where(v_runs.c.started_at <= _moment(until, time.max))
     runs = sorted(rows(connection, query), key=lambda run: (run["requested_at"], run["run_id"]))
     _add_tags_and_dates(connection, runs, keys)
     if spec_keys and runs:
@@ -61,7 +60,7 @@ def select_runs(
     done = [run for run in runs if run["status"] == DONE]
     if not done:
         raise InputError("No finished run matches. See `whichk list runs`.")
-    return Selection(done, ids.correlate(None), len(runs) - len(done))
+    return Selection(done, len(runs) - len(done))
 
 
 def groups(runs: Records, keys: Sequence[str]) -> Iterator[tuple[dict[str, Any], list[int]]]:

@@ -56,18 +56,19 @@ def sharing(offered: Panel, shared: Panel) -> list[str]:
         block = offered.present[offered.present.any(1)]
         rare = [n for n, had in zip(offered.criteria, block.all(0)) if not had and n not in absent]
         sentences.append(
-            f"Left out: {counted(lacking, 'run')} without one of {_names(rare)}. "
+            f"Left out: {counted(lacking, 'run')} without {'one of ' * (len(rare) > 1)}"
+            f"{_names(rare)}. "
             "Name fewer criteria with --criterion to take them in."
         )
     return sentences
 
 
 def friedman(panel: Panel) -> list[str]:
-    if not panel.labelled.any():
+    if not panel.labelled.any() or len(panel.criteria) < 2:
         return []
     test, datasets = rank_test(panel)
     if test.p_value is None:
-        return ["The Friedman test needs two criteria, and two datasets with a known k."]
+        return ["The Friedman test needs two datasets with a known k."]
     verdict = "the criteria differ" if test.p_value < 0.05 else "no difference is shown"
     caution = " With so few datasets, p is approximate." * (datasets < FEW_DATASETS)
     p_value = f"p = {test.p_value:.2g}" if test.p_value >= 1e-6 else "p < 1e-6"
@@ -119,7 +120,9 @@ def _known_answers(view: str, panels: Sequence[Panel]) -> list[str]:
         ]
     notes = []
     if not labelled.all():
-        notes.append(f"Hits and errors are over the {counted(labelled.sum(), 'run')} with a known k.")
+        notes.append(
+            f"Hits and errors are over the {counted(labelled.sum(), 'run')} with a known k."
+        )
     unreachable = sum(
         not any(run["k_min"] <= int(k) <= run["k_max"] for k in run["accepted_k"].split(";"))
         for panel in panels
