@@ -110,7 +110,8 @@ class MixtureRows:
                 variances[:] = variances.mean(axis=1, keepdims=True)
             whiteners = variances**-0.5
         else:
-            whiteners = np.linalg.inv(np.linalg.cholesky(covariances + np.diag(self.ridge)))
+            whiteners = np.zeros(covariances.shape)
+            _whiten(covariances, self.ridge, whiteners)
         triangle = m * (m + 1) // 2
         shapes = {"full": k * triangle, "tied": triangle, "diag": k * m, "spherical": k}
         return Mixture(
@@ -129,6 +130,25 @@ def _expect(mixture: Mixture, tiles: Floats, n: int, shares: Floats) -> Fit:
     labels = np.empty(n, np.int32)
     _log_densities(tiles, mixture.means, whiteners, constants, aligned(tiles.shape[1:]), shares)
     return Fit(mixture, labels, *_normalise(shares, labels))
+
+
+@kernel
+def _whiten(covariances: Floats, ridge: Floats, whiteners: Floats) -> None:
+    """Inverse Cholesky factors, a row at a time; LAPACK's overhead would outweigh the work."""
+    k, m, _ = covariances.shape
+    for c in range(k):
+        for a in range(m):
+            whiteners[c, a, a], rest = 1, covariances[c, a, a]
+            for b in range(a):
+                shared = 0.0
+                for j in range(b + 1):
+                    shared += whiteners[c, b, j] * covariances[c, a, j]
+                rest -= shared * shared
+                for j in range(b + 1):
+                    whiteners[c, a, j] -= shared * whiteners[c, b, j]
+            scale = 1 / math.sqrt(max(rest, 0.0) + ridge[a])
+            for j in range(a + 1):
+                whiteners[c, a, j] *= scale
 
 
 @kernel
@@ -195,5 +215,5 @@ def _add_moments(
                     weighted = share * offset[a]
                     shifts[c, a] += weighted
                     squares[c, a, min(a, width - 1)] += weighted * offset[a]
-                    for b in range(min(a, width - 1)):  # Cholesky reads only the lower triangle
+                    for b in range(min(a, width - 1)):  # only the lower triangle is read
                         squares[c, a, b] += weighted * offset[b]

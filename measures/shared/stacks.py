@@ -52,6 +52,8 @@ class Stack:
         return np.maximum.reduceat(values, self.starts)
 
     def total(self, values: Floats) -> Floats:
+        if values.ndim > 1:  # reduceat would stride through memory once for each column
+            return np.array([part.sum(axis=0) for part in np.split(values, self.starts[1:])])
         return np.add.reduceat(values, self.starts)
 
     def mean(self, values: Floats) -> Floats:

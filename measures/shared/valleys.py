@@ -28,11 +28,14 @@ def shapes(points: Floats, stack: Stack) -> Shapes:
     means = sums[:, :m] / stack.sizes[:, None]
     place = np.zeros((m, m), int)
     place[a, b] = place[b, a] = m + np.arange(len(a))
-    squares = sums[:, place] - sums[:, :m, None] * means[:, None, :]
+    squares = sums.take(place, axis=1)
+    squares -= np.einsum("ca,cb->cab", sums[:, :m], means)
     pooled = stack.total(squares) / stack.n
     spread = 0.02 * np.trace(pooled, axis1=1, axis2=2) / m + 1e-11 * np.mean(points**2)
     prior = (m + 1) * (pooled + spread[:, None, None] * np.eye(m))
-    covariances = (squares + prior[stack.owners]) / (stack.sizes + m + 1)[:, None, None]
+    covariances = prior.repeat(stack.ks, axis=0)
+    covariances += squares
+    covariances /= (stack.sizes + m + 1)[:, None, None]
     return Shapes(means, squares, covariances)
 
 

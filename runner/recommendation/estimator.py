@@ -58,7 +58,7 @@ class AutoCluster(ClusterMixin, BaseEstimator):
         return self
 
     def predict(self, X: Any) -> Labels:
-        """The cluster of each new row. Under `precomputed`, give its distances to the fitted rows."""
+        """The cluster of each new row. Under `precomputed`, give distances to the fitted rows."""
         check_is_fitted(self)
         X, assigner = self._validated(X, reset=False), self.recommendation_.assigner
         if self.metric == "precomputed":

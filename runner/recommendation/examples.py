@@ -10,7 +10,6 @@ from ...measures.external import similarity
 from ...measures.shared.sampling import generator
 from ...measures.shared.threads import using_threads
 from ..data.generators import GENERATORS, draws, generate
-from .candidates import USUAL_K
 from .contest import Table, hold_contest
 from .sample import SAMPLE_ROWS, draw_sample
 

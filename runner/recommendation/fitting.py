@@ -64,7 +64,7 @@ def _untrained(examples: Sequence[Example], settings: Settings) -> Model:
 
 
 def calibrated(model: Model, shares: Floats, hits: Floats) -> Model:
-    """With a logistic curve from the winning `shares` on unseen sets to how often they were right."""
+    """With a logistic curve from the winning `shares` on unseen sets to their rate of hits."""
     inputs = np.column_stack([log_odds(shares), np.ones(len(shares))])
     start = line = np.array([1.0, 0.0])
     for _ in range(200):  # Newton's method, damped, and drawn towards the plain share

@@ -161,7 +161,7 @@ def _unit(points: Floats, plain: View) -> float:
 
 
 def _with_copies_parted(view: View, chosen: Indices, seed: int) -> View:
-    """Equal rows would be a peak of infinite density, so they are spread over their surroundings."""
+    """Equal rows would be a peak of infinite density, so they are spread out a little."""
     points = view.space.points
     _, firsts, which, copies = np.unique(chosen, True, True, True)
     room = neighbours(Space(points[firsts]), 2).distances[:, -1]

@@ -30,7 +30,7 @@ def recommend_matrix(
     seed: int = 0,
     model: ModelPath = None,
 ) -> Recommendation:
-    """The best partition of the finite, preprocessed `X` with a k among `ks`, by default 1 to 25."""
+    """The best partition of the finite, preprocessed `X` with k in `ks`, by default 1 to 25."""
     allowed = sorted(set(range(1, USUAL_K + 1) if ks is None else ks))
     if not allowed or allowed[0] < 1:
         raise InputError("The numbers of clusters to try must be 1 or more, such as range(1, 26).")
@@ -66,8 +66,11 @@ def recommend_matrix(
     winner = candidates[ranking[0][1]]
     labels, assigner = _label_all(X, metric, sample.rows, winner.labels, winner.view.projection)
     return Recommendation(
-        **best | {"k": int(labels.max()) + 1},
-        labels=labels,
+        int(labels.max()) + 1,
+        labels,
+        best["confidence"],
+        best["clusterer"],
+        best["view"],
         alternatives=others,
         evidence=explain(candidates, table, ranking[0][1], others),
         assigner=assigner,

@@ -52,7 +52,9 @@ def run(args: Namespace) -> int:
     jobs = args.jobs if args.jobs and args.jobs > 0 else usable_cores()
     own: list[Source] = [partial(replace, each) for each in _own_problems(args)]
     rounds = (ROUNDS_BESIDE_OWN if own else ROUNDS) if args.rounds is None else args.rounds
-    generated = [partial(generated_problem, *lesson) for lesson in lessons(range(rounds))]
+    generated: list[Source] = [
+        partial(generated_problem, *lesson) for lesson in lessons(range(rounds))
+    ]
     sources = [*own, *generated]
     made = _each(make_example, sources, jobs, "Clustering")
     examples = [each for each in made if each]

@@ -51,7 +51,7 @@ def _standardized(projection: Mapping[str, Array], X: Floats) -> Floats:
 
 
 def make_views(X: Floats, rescale: bool) -> list[View]:
-    """The data as given and, where they differ from it, its leading axes and a standardized form."""
+    """The data as given and, where they differ, its leading axes and a standardized form."""
     axes = _Axes(X)
     views = [axes.view(GIVEN, axes.ample, {})]
     if axes.leading <= 0.7 * axes.ample:

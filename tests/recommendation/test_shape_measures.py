@@ -12,7 +12,7 @@ from whichk.measures.shared.spectrum import neighbour_graph, spectrum
 from whichk.measures.shared.stacks import Stack
 from whichk.measures.sweep import Sweep, evaluate
 from whichk.runner.clusterers.registry import choose
-from whichk.runner.recommendation.features import silhouettes
+from whichk.runner.recommendation.features.convex import silhouettes
 
 
 def score(name, X, labels, **options):

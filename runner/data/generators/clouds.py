@@ -37,7 +37,7 @@ def blobs(
 
 @register_generator("round")
 def scattered(rng: Random, *, n: Size = None, m: Size = None, k: Size = None) -> Labelled:
-    """Round Gaussian clusters at uniformly random centres, so that some are much nearer than most."""
+    """Round Gaussian clusters at uniformly random centres, so some are unusually near."""
     sizes, m = _plan(rng, n, m, k)
     centres = np.zeros((1, m))
     side, least = between(rng, 5, 14) * len(sizes) ** (1 / m), rng.uniform(3.2, 6)
