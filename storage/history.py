@@ -98,7 +98,7 @@ def _read_versions(connection: Connection, runs: Records) -> tuple[dict[str, _Ve
         runs_of[run["dataset_version"]].append(run)
     versions, records, before = {}, [], None
     for number, (key, own) in enumerate(runs_of.items(), 1):
-        query = select(s.datasets.c["columns", "kept", "ids"]).filter_by(version=key)
+        query = select(*s.datasets.c["columns", "kept", "ids"]).filter_by(version=key)
         columns, kept, ids = connection.execute(query).one()
         rows = kept.nonzero()[0].tolist()
         places = _places([ids[row] for row in rows]) if ids else None

@@ -221,7 +221,7 @@ def _merge_links(copy: _Copy, links: list[Row], ahead: set[int]) -> None:
     """A run shows one curve for a measure and its options: that of the side that is ahead."""
     shown = copy.existing(s.run_curves, links, "k_min", "k_max")
     curves = {link["curve_id"] for link in [*links, *shown.values()]} if shown else set()
-    described = select(_stored(s.curves).c["id", "measure", "options"])
+    described = select(*_stored(s.curves).c["id", "measure", "options"])
     described = described.where(column("id").in_(curves))
     subjects = {
         curve: (measure, options) for curve, measure, options in copy.writer.execute(described)
@@ -263,7 +263,7 @@ def _merge_picks(copy: _Copy, picks: list[Row], ahead: set[int]) -> None:
 
 def _is_answered(connection: Connection, run_id: int) -> bool:
     """Whether another run of the study holds the pick for the same recommendation."""
-    asking = select(s.runs.c["study_id", "question"]).filter_by(id=run_id)
+    asking = select(*s.runs.c["study_id", "question"]).filter_by(id=run_id)
     siblings = select(s.runs.c.id).filter_by(**connection.execute(asking).one()._asdict())
     held = select(s.picks.c.run_id).where(
         s.picks.c.run_id.in_(siblings), s.picks.c.criterion == RECOMMENDED

@@ -57,11 +57,11 @@ class Results:
     def picks(
         self, study: Any = None, *, rules: Mapping[str, Any] | None = None, **filters: Any
     ) -> pd.DataFrame:
-        """Which k each criterion picks. `rules={"gap": "max"}` applies another rule, with no refit."""
+        """Which k each criterion picks. `rules={"gap": "max"}` applies a rule with no refit."""
         return frame(queries.picks(self.db, rules, study=study, **filters), v_picks)
 
     def scores(self, study: Any = None, *, details: bool = False, **filters: Any) -> pd.DataFrame:
-        """Every stored value; `measure` and `k` are filters too. `details` adds each one's parts."""
+        """Every stored value; `measure` and `k` are filters too. `details` adds their parts."""
         return frame(queries.scores(self.db, details, study=study, **filters), v_scores)
 
     def runs(self, study: Any = None, **filters: Any) -> pd.DataFrame:

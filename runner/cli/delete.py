@@ -28,10 +28,10 @@ def run(args: Namespace) -> int:
         common.note("Nothing was deleted.")
         return 1
     gone = delete_studies(db, studies)
+    what = f"{counted(gone['studies'], 'study', 'studies')} with {counted(gone['runs'], 'run')}"
     common.note(
-        f"Deleted {counted(gone['studies'], 'study', 'studies')} with {counted(gone['runs'], 'run')} "
-        f"from {db.name}, and the stored data of {counted(gone['datasets'], 'dataset')}. Work "
-        "that other studies use is kept."
+        f"Deleted {what} from {db.name}, and the stored data of "
+        f"{counted(gone['datasets'], 'dataset')}. Work that other studies use is kept."
     )
     return 0
 

@@ -64,7 +64,7 @@ def _describe(
 ) -> tuple[str, dict[str, Any]]:
     if key == RECOMMENDED:
         return key, {}
-    query = select(s.picks.c["criterion", "rule", "options"]).filter_by(run_id=run_id, key=key)
+    query = select(*s.picks.c["criterion", "rule", "options"]).filter_by(run_id=run_id, key=key)
     name, rule, options = connection.execute(query).one()
     return name, {"measure": measure, "rule": rule, **options}
 

@@ -124,7 +124,7 @@ def usual_k(ks: list[float]) -> int | None:
 
 
 def _steadiness(panel: Panel) -> Floats:
-    """The share of pairs of seeds with the same pick, averaged over the settings that have a pair."""
+    """The share of pairs of seeds with the same pick, averaged over the settings."""
     settings = codes(map(SETTING, panel.runs))
     seeds, width = np.bincount(settings), len(panel.criteria)
     cells, size = settings[:, None] * width + np.arange(width), len(seeds) * width

@@ -94,7 +94,7 @@ class Panel:
         return panel
 
     def counted_once(self, places: Sequence[int]) -> Panel:
-        """One row for each sweep among these runs. The pick on the widest range stands, then the last."""
+        """A row for each sweep of these runs. The pick on the widest range stands, then the last."""
         sweeps = np.array([self.runs[place]["sweep_id"] for place in places])
         order = np.asarray(places)[np.argsort(sweeps, kind="stable")]
         starts = np.flatnonzero(np.diff(np.sort(sweeps), prepend=-1))
@@ -117,7 +117,7 @@ class Panel:
         return self.columns(self.largest_block()).shared(False)
 
     def largest_block(self) -> Array:
-        """The criteria that have the most picks on the runs that they share: two or more if can be."""
+        """The criteria with the most picks on the runs that they share; if possible, several."""
         counted = Counter(row.tobytes() for row in self.present)
         sets = np.array([np.frombuffer(each, bool) for each, _ in counted.most_common()])
         counts = np.array([count for _, count in counted.most_common()])

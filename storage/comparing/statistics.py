@@ -32,7 +32,7 @@ class Friedman:
 
 
 def friedman(scores: Floats) -> Friedman:
-    """Friedman's test, corrected for ties. Rows are blocks, and a row's highest score has rank 1."""
+    """Friedman's test, corrected for ties. Rows are blocks; a row's highest score has rank 1."""
     n, m = scores.shape
     above, tied = np.zeros((n, m)), np.zeros((n, m))
     for column in scores.T:
@@ -49,9 +49,9 @@ def friedman(scores: Floats) -> Friedman:
 
 def chi_squared_tail(x: float, freedom: int) -> float:
     """P(X > x), by the finite series that whole degrees of freedom have."""
-    if x <= 0:
-        return 1.0
     half, odd = x / 2, freedom % 2
+    if half <= 0:
+        return 1.0
     powers = (i + odd / 2 for i in range(freedom // 2))
     series = sum(math.exp(p * math.log(half) - half - math.lgamma(p + 1)) for p in powers)
     return min(1.0, series + odd * math.erfc(math.sqrt(half)))
@@ -65,6 +65,6 @@ def critical_difference(treatments: int, blocks: int) -> float:
     weights = treatments * step * np.exp(-(z**2) / 2) / math.sqrt(2 * math.pi)
     # The distribution of the range of as many normal values, at each whole number of steps.
     shifts = np.arange(1, len(z) // 2)
-    chances = [weights[i:] @ (below[i:] - below[:-i]) ** (treatments - 1) for i in shifts]
+    chances = [weights @ (below - np.pad(below[:-i], (i, 0))) ** (treatments - 1) for i in shifts]
     quantile = float(np.interp(LEVEL, chances, shifts * step))
     return quantile * math.sqrt(treatments * (treatments + 1) / (12 * blocks))

@@ -17,7 +17,7 @@ _HOW_TO_READ = {
         "Seconds are the measure's own time per run, without the clustering; work that measures "
         "share is charged to the first that needs it."
     ),
-    "agreement": "Two criteria agree on a run when they pick the same k; a no-pick agrees with none.",
+    "agreement": "Criteria agree on a run when they pick the same k; a no-pick agrees with none.",
     "ranks": (
         "Criteria are ranked by hit rate within each dataset, and 1 is best. Mean ranks further "
         "apart than the critical difference differ at the 5% level (Nemenyi)."
@@ -53,8 +53,8 @@ def sharing(offered: Panel, shared: Panel) -> list[str]:
             "--criterion, or use --by study."
         )
     if lacking := int(offered.present.any(1).sum()) - len(shared.runs):
-        block = offered.present[offered.present.any(1)]
-        rare = [n for n, had in zip(offered.criteria, block.all(0)) if not had and n not in absent]
+        everywhere = offered.present.sum(0) == lacking + len(shared.runs)
+        rare = [name for name in offered.columns(~everywhere).criteria if name not in absent]
         sentences.append(
             f"Left out: {counted(lacking, 'run')} without {'one of ' * (len(rare) > 1)}"
             f"{_names(rare)}. "

@@ -62,12 +62,12 @@ def test_figures_equal_a_hand_calculation(results):
             "seconds": 0.25,
         }
     )
-    # Wilson's limits solve (rate - p)^2 = z^2 p (1 - p) / n; datasets of 3, 1 and 1 runs count as n.
+    # Wilson's limits solve (rate - p)^2 = z^2 p (1 - p) / n, for datasets of 3, 1 and 1 runs.
     n = (3 + 1 + 1) ** 2 / (9 + 1 + 1)
     assert [low, high] == approx(
         sorted(np.roots([1 + 1.959964**2 / n, -2 * 0.6 - 1.959964**2 / n, 0.6**2]))
     )
-    # b's 4 is one below the nearest of 2 and 5, and its no-picks are misses that agree with nothing.
+    # b's 4 is one below the nearest of 2 and 5, and its no-picks are misses.
     assert (b["hit_rate"], b["mean_error"], b["bias"], b["no_pick"]) == (0, 1, -1, 3 / 6)
     assert (b["hit_low"], b["false_clusters"], b["steadiness"]) == (0, 0, 0)
     assert b["adjusted_rand"] == approx((0.5 + 0 + 0 + 0.2 + 0) / 5)

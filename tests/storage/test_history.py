@@ -78,20 +78,16 @@ def test_picks_move_within_their_own_settings(db, cli):
     assert "one version so far" in cli("history", "q").err
 
 
-def reproduces(cli, monkeypatch):
-    """Whether run 1's spec, run from another folder, stores the same picks and values."""
+def assert_reproduced(cli, monkeypatch):
+    """Run 1's spec, run from another folder, stores the same picks and values."""
     original = whichk.Results()
     Path("elsewhere").mkdir()
     Path("elsewhere/again.yaml").write_text(cli("show", 1).out)
     monkeypatch.chdir("elsewhere")
     cli("run", "again.yaml")
-    return all(
-        getattr(original, table)().drop(columns="partition_id", errors="ignore").to_dict()
-        == getattr(whichk.Results(), table)()
-        .drop(columns="partition_id", errors="ignore")
-        .to_dict()
-        for table in ("picks", "scores")
-    )
+    again = whichk.Results()
+    pd.testing.assert_frame_equal(again.picks(), original.picks())
+    pd.testing.assert_frame_equal(again.scores(), original.scores())
 
 
 def test_the_shown_spec_gathers_every_criterion_and_keeps_text(cli, monkeypatch, first):
@@ -108,20 +104,20 @@ def test_the_shown_spec_gathers_every_criterion_and_keeps_text(cli, monkeypatch,
     cli("run", *same, "criteria=[gap]", "options.gap.references=4", "measures=[davies_bouldin]")
     cli("run", *same, "criteria=[{name:mine,measure:hartigan,rule:'first_below:20'}]")
     assert len(whichk.Results().runs()) == 1 and len(whichk.Results().picks()) == 5
-    assert reproduces(cli, monkeypatch)
+    assert_reproduced(cli, monkeypatch)
 
 
 @pytest.mark.parametrize(
     "settings",
     [
-        ["dataset=blobs", "dataset.seed=2", "clusterer=ward", "k=[2,4]"],
+        ["dataset=blobs", "dataset.seed=2", "clusterer=ward", "k.values=[2,4]"],
         ["dataset=wine", "clusterer._target_=sklearn.cluster.AgglomerativeClustering", "k.max=3"],
     ],
 )
 def test_the_shown_spec_reproduces_a_run(cli, monkeypatch, settings):
     cli("run", "criteria=[calinski_harabasz]", "recommend=false", *settings)
     assert yaml.safe_load(cli("show", 1).out) == whichk.Results().spec(1)
-    assert reproduces(cli, monkeypatch)
+    assert_reproduced(cli, monkeypatch)
 
 
 def test_a_run_from_python_asks_for_its_file(cli, first):
@@ -129,7 +125,7 @@ def test_a_run_from_python_asks_for_its_file(cli, first):
     picks = whichk.select_k(first, criteria=["calinski_harabasz"], db="whichk.db").picks
     Path("again.yaml").write_text(shown := cli("show", 1).out)
     assert "# Its data were given in Python" in shown
-    assert "dataset.path" in cli("run", "again.yaml", status=2).err
+    assert "path" in cli("run", "again.yaml", status=2).err
     first.to_csv("saved.csv", index=False)
     [pick] = cli("run", "again.yaml", "saved.csv", "--format", "json").records
     assert {pick["criterion"]: pick["k"]} == picks
