@@ -70,7 +70,9 @@ def _by_dataset(
     parts = _split(
         observed.observations, lambda o: tuple(None if n == pooled else o.run[n] for n in DATA)
     )
-    return [(dict(zip(DATA, key)), parts[key]) for key in sorted(parts, key=lambda key: key[0])]
+    return [
+        (dict(zip(DATA, key)), parts[key]) for key in sorted(parts, key=lambda key: str(key[0]))
+    ]
 
 
 def _record(data: dict[str, Any], observed: Observed, **fields: Any) -> dict[str, Any]:
@@ -226,5 +228,5 @@ def signed_rank_p(differences: Sequence[float]) -> float:
 def holm(ps: Sequence[float]) -> list[float]:
     """p-values adjusted for their number by Holm's step-down method, in the order given."""
     order = np.argsort(ps)
-    steps = np.maximum.accumulate(np.take(ps, order) * np.arange(len(ps), 0, -1)) if ps else []
+    steps = np.maximum.accumulate(np.array(ps)[order] * np.arange(len(ps), 0, -1))
     return np.minimum(steps, 1)[np.argsort(order)].tolist()

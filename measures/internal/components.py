@@ -30,7 +30,7 @@ evaluator = partial(
 )
 
 
-@evaluator(rule="knee", min_k=1, degree=1)
+@evaluator(rule="elbow", min_k=1, degree=1)
 def component_compact(p: Partition, *, distance: Choice = "own") -> float:
     """Σ d(a row, its cluster's mean), not squared"""
     distance = _settled(p, distance)

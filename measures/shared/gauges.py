@@ -78,10 +78,7 @@ class Gauge(Space):
     def to_rows(self, centres: Floats) -> Floats:
         """Distances shaped (centres, rows)."""
         seen = self.view(centres)
-        if self.m < LONG_ROWS:
-            distances = self._tiled(seen)
-        else:
-            distances = self._along_rows(seen, self.seen)
+        distances = self._tiled(seen) if self.m < LONG_ROWS else self._along_rows(seen, self.seen)
         return self._finished(distances, self._blank_among(seen), self._blank)
 
     def among(self, centres: Floats) -> Floats:

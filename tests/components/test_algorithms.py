@@ -169,7 +169,7 @@ def test_the_estimator_equals_the_named_clusterer():
 
 def test_it_works_with_criteria_that_refit():
     X, _ = blobs(60)
-    criteria = ["silhouette", "gap", "prediction_strength", "component_silhou"]
+    criteria = ["silhouette", "gap", "prediction_strength", "component_silhou", "component_aic"]
     options = {"gap": {"references": 5}, "prediction_strength": {"repeats": 3}}
     found = whichk.select_k(
         X, range(1, 6), clusterer="components", criteria=criteria, options=options
@@ -196,6 +196,7 @@ def test_the_distance_follows_the_metric(metric, distance):
         ("adjusted_rand", "sees the labels"),
         ("gap", "fits of its own"),
         ("hartigan", "several k"),
+        ("eigengap", "k alone"),
         ("silhuo", "Did you mean silhou"),
     ],
 )

@@ -83,6 +83,11 @@ def test_own_distance_is_the_clusterers():
     assert found.curves.loc[3, names].tolist() == pytest.approx(expected)
 
 
+def test_compactness_picks_its_elbow():
+    X = np.repeat(20 * np.eye(4), 15, axis=0) + np.random.default_rng(0).normal(size=(60, 4))
+    assert whichk.select_k(X, criteria="component_compact").picks == {"component_compact": 4}
+
+
 def test_evaluators_stay_out_of_all():
     assert not [name for name in preset("all") if name.startswith("component_")]
 

@@ -15,7 +15,7 @@ from ....measures.shared.sampling import generator
 from ....measures.shared.space import Space
 from ....measures.shared.threads import thread_map
 from .guides import Guide, guiding_measure
-from .iterations import Update, iterate, means, medians, online
+from .iterations import Step, Update, iterate, means, medians, online
 from .starts import GUIDED, SEEDED, Init, Starter
 
 THREADED_CELLS = 100_000  # on less data, threads would mostly wait for the interpreter
@@ -78,13 +78,16 @@ class Algorithm:
         shuffle = (self.seed, "online", len(starts), restart) if self.update == "online" else ()
 
         def walk() -> list[Labels]:
-            if shuffle:
-                order = generator(*shuffle).permutation(self.space.n)
-                step, patience = lambda centres, _: online(self.gauge, centres, order), len(starts)
-            else:  # these follow from the members alone, so one repeat means no more change
-                centre = means if self.update == "mean" else medians
-                step, patience = lambda _, labels: centre(self.space, labels), 1
+            # Means and medians follow from the members alone, so one repeat ends their changes.
+            step, patience = self._step(shuffle), len(starts) if shuffle else 1
             return list(map(encode, iterate(self.gauge, starts, step, patience, self.max_iter)))
 
         key = "path", self.distance, self.update, shuffle, self.max_iter, fingerprint(starts)
         return remembered(self.space, key, walk)
+
+    def _step(self, shuffle: tuple[int | str, ...]) -> Step:
+        if self.update == "online":
+            order = generator(*shuffle).permutation(self.space.n)
+            return lambda centres, _: online(self.gauge, centres, order)
+        centre = means if self.update == "mean" else medians
+        return lambda _, labels: centre(self.space, labels)

@@ -37,6 +37,8 @@ def _objection(measure: Measure, metric: str) -> str | None:
         return "it needs fits of its own"
     if measure.reach != (0, 0) or measure.range_dependent:
         return "it compares several k"
+    if measure.name == "eigengap":
+        return "it reads k alone, not the partition"
     if measure.better is None:
         return "it has no better direction"
     if "means" in measure.needs and metric not in METRICS_WITH_MEANS:
