@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 from sqlalchemy import (
@@ -83,13 +84,13 @@ def merge(target: Database | Target, source: Target, study: Any = None) -> dict[
 
 def _wanted(studies: list[int]) -> dict[Table, Any]:
     """For each table, the rows that these studies need."""
-    wanted = {s.studies: s.studies.c.id.in_(studies)}
+    wanted: dict[Table, Any] = {s.studies: s.studies.c.id.in_(studies)}
 
     def held(reference: Any) -> Any:
         return select(reference).where(wanted[reference.table])
 
-    for child, name in ((s.tags, "study_id"), (s.runs, "study_id")):
-        wanted[child] = child.c[name].in_(studies)
+    for child in (s.tags, s.runs):
+        wanted[child] = child.c.study_id.in_(studies)
     wanted[s.recommendations] = s.recommendations.c.id.in_(held(s.runs.c.recommendation_id))
     wanted[s.preparations] = s.preparations.c.id.in_(held(s.runs.c.preparation_id))
     wanted[s.datasets] = s.datasets.c.id.in_(held(s.preparations.c.dataset_id))
@@ -102,6 +103,7 @@ def _wanted(studies: list[int]) -> dict[Table, Any]:
     return wanted
 
 
+@cache
 def _stored(source: Table) -> Any:
     """The table with JSON and arrays left as they are stored, so that they are copied unread."""
     kinds = {c.name: c.type.impl if isinstance(c.type, TypeDecorator) else c.type for c in source.c}

@@ -94,7 +94,7 @@ class Panel:
         return panel
 
     def counted_once(self, places: Sequence[int]) -> Panel:
-        """A row for each sweep of these runs. The pick on the widest range stands, then the last."""
+        """A row for each sweep. Of a criterion's picks the widest range stands, then the last."""
         sweeps = np.array([self.runs[place]["sweep_id"] for place in places])
         order = np.asarray(places)[np.argsort(sweeps, kind="stable")]
         starts = np.flatnonzero(np.diff(np.sort(sweeps), prepend=-1))
@@ -107,7 +107,7 @@ class Panel:
         runs = [self.runs[place] for place in winners(self.labelled[:, None])[:, 0]]
         best = np.fmax.reduceat(self.best[order], starts)
         panel = replace(self, runs=runs, picks=picks, best=best)
-        return panel.columns(panel.present.any(0))
+        return panel.columns(panel.present.sum(0) > 0)
 
     def shared(self, may_leave_out: bool) -> Panel:
         """The runs that have every criterion; failing any, the largest block if criteria may go."""
@@ -122,7 +122,7 @@ class Panel:
         sets = np.array([np.frombuffer(each, bool) for each, _ in counted.most_common()])
         counts = np.array([count for _, count in counted.most_common()])
         common = sets[:_COMMON_SETS]
-        everywhere = sets[sets.any(1)].all(0)
+        everywhere = np.logical_and.reduce(sets[sets.any(1)])
         candidates = [*common, everywhere, *(a & b for a, b in combinations(common, 2))]
         return max(
             candidates,

@@ -64,7 +64,7 @@ def critical_difference(treatments: int, blocks: int) -> float:
     below = np.array([math.erfc(-each / math.sqrt(2)) / 2 for each in z])
     weights = treatments * step * np.exp(-(z**2) / 2) / math.sqrt(2 * math.pi)
     # The distribution of the range of as many normal values, at each whole number of steps.
-    shifts = np.arange(1, len(z) // 2)
+    shifts = range(1, len(z) // 2)
     chances = [weights @ (below - np.pad(below[:-i], (i, 0))) ** (treatments - 1) for i in shifts]
-    quantile = float(np.interp(LEVEL, chances, shifts * step))
+    quantile = float(np.interp(LEVEL, chances, shifts)) * step
     return quantile * math.sqrt(treatments * (treatments + 1) / (12 * blocks))

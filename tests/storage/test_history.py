@@ -78,6 +78,16 @@ def test_picks_move_within_their_own_settings(db, cli):
     assert "one version so far" in cli("history", "q").err
 
 
+def test_the_recommended_clusters_are_followed_once(db):
+    for version, k in (("v1", 2), ("v2", 4)):
+        for clusterer in ("kmeans", "ward"):
+            store(db, "s", "p", {"a": 3}, version=version, clusterer=clusterer, recommended=k)
+    flows = whichk.Results().history(view="clusters")
+    # Row i is in cluster i mod k, so each of the two clusters splits in half.
+    assert set(flows.clusterer) == {"recommended"} and list(flows.rows) == [3] * 4
+    assert sorted(flows.change) == ["moved", "moved", "stayed", "stayed"]
+
+
 def assert_reproduced(cli, monkeypatch):
     """Run 1's spec, run from another folder, stores the same picks and values."""
     original = whichk.Results()
