@@ -15,7 +15,7 @@ BATCH = 5_000  # within the number of parameters that a statement may have
 
 
 def study_ids(connection: Connection, studies: Any) -> list[int]:
-    known = dict(connection.execute(select(s.studies.c.name, s.studies.c.id)).tuples().all())
+    known = dict(connection.execute(select(s.studies.c.name, s.studies.c.id)).all())
     for name in listed(studies):
         if str(name) not in known:
             raise unknown("study", name, sorted(known))
