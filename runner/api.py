@@ -60,7 +60,9 @@ def select_k(
     >>> select_k(X, criteria=["silhouette", "gap"]).picks
     {'silhouette': 3, 'gap': 3}
     """
-    settings = {"k": k if isinstance(k, int | np.integer | str | range | Mapping) else list(k)}
+    settings: dict[str, Any] = {
+        "k": k if isinstance(k, int | np.integer | str | range | Mapping) else list(k)
+    }
     settings |= {"clusterer": clusterer, "criteria": criteria, "seed": seed, "recommend": recommend}
     spec, data = read_input(
         X, labels, dataset, metric, preprocess, options, jobs=jobs, study=study, **settings
@@ -89,7 +91,7 @@ def score(
     """Measures of partitions made elsewhere: a row for each k, NaN where undefined.
 
     `partitions` maps k to labels of any type, or is a list of labelings; -1 marks noise. The
-    result's `attrs["reasons"]` says why each NaN is there. The other arguments are as in `select_k`.
+    result's `attrs["reasons"]` says why each NaN is there. Other arguments are as in `select_k`.
 
     >>> score([[0], [1], [10], [11]], {2: [0, 0, 1, 1]}, ["calinski_harabasz"]).iloc[0].tolist()
     [200.0]

@@ -71,7 +71,7 @@ def read_arguments(arguments: list[str], multirun: bool) -> Invocation:
             if not multirun:
                 key = override.key_or_group
                 raise InputError(
-                    f"{key} has several values. Add -m to run each, or write {key}=[a,b] if it is a list."
+                    f"{key} has several values. Add -m to run each; a list is {key}=[a,b]."
                 )
             values = override.value()
             is_range = override.is_range_sweep()
@@ -98,6 +98,8 @@ def _add_override(call: Invocation, argument: str) -> None:
         raise InputError(f"There is no file {argument}.")
     if key == "dataset" and value not in group_files(key, call.folder) and _is_paths(value):
         key = "dataset.path"
+    if key == "k" and value.startswith("["):
+        key = "k.values"
     call.keys.add(key)
     if key in (*GROUPS, "experiment") and not value.startswith("{"):
         if value.startswith("["):
@@ -145,21 +147,18 @@ def _parsed(overrides: list[str]) -> Iterator[Any]:
             yield parser.parse_override(override)
         except HydraException:
             raise InputError(
-                f"Cannot read {override.lstrip('+')!r}. Write key=value or key=[a,b], and put a value "
+                f"Cannot read {override.lstrip('+')!r}. Write key=value or key=[a,b]. Put a value "
                 "with other punctuation in quotes that the shell keeps: \"key='a value'\"."
             ) from None
 
 
 def compose(call: Invocation) -> list[Config]:
     """The config of each job: one, or under -m every combination."""
-    configs: list[Config] = []
+    configs: list[DictConfig] = []
     with TemporaryDirectory() as folder:
-        _hydra_main(
-            call,
-            lambda config: configs.append(to_plain(config)),
-            [f"hydra.sweep.dir={_quoted(folder)}"],
-        )
-    return configs
+        _hydra_main(call, configs.append, [f"hydra.sweep.dir={_quoted(folder)}"])
+    with _explained(call):
+        return [to_plain(config) for config in configs]
 
 
 def launch(call: Invocation, job: Callable[[DictConfig], Any]) -> None:

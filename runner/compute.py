@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from time import perf_counter
+from typing import Any
 
 import numpy as np
 
 from ..measures.base import Labels
 from ..measures.labels import cluster_sizes
 from ..measures.registry import get_measure
-from ..measures.rules import Curve, Rule, apply_rule, majority
+from ..measures.rules import Curve, Pick, Rule, apply_rule, majority
 from ..measures.shared.space import Space
 from ..measures.sweep import Sweep, evaluate
 from ..storage.records import DONE, FAILED, MAJORITY, PartitionRecord, PickRecord, now
@@ -87,16 +88,26 @@ def _partition_record(work: Work, sweep: Sweep, k: int) -> PartitionRecord:
 def _picks(work: Work) -> list[PickRecord]:
     run, picks = work.run, []
     sizes = {k: partition.sizes for k, partition in run.sweep.partitions.items()}
-    span = run.k_min, run.k_max
+
+    def add(
+        name: str,
+        rule: Rule,
+        options: dict[str, Any],
+        curve: str | None,
+        pick: Pick,
+        says_one: bool,
+    ) -> None:
+        verdict = pick.k, run.k_min, run.k_max, pick.at_edge, says_one, pick.note
+        picks.append(PickRecord(name, rule, options, curve, *verdict))
+
     for criterion, key in work.criteria:
         curve, rule = run.sweep.curves[key], criterion.rule
         assert rule
         scores = {k: curve.scores[k] for k in work.wanted[key]}
-        pick = apply_rule(rule, Curve(scores, *span, curve.better, work.ks), sizes, curve.min_k)
-        verdict = pick.at_edge, rule.says_one(curve.min_k), pick.note
-        picks.append(PickRecord(criterion.name, rule, curve.options, key, pick.k, *span, *verdict))
+        values = Curve(scores, run.k_min, run.k_max, curve.better, work.ks)
+        pick = apply_rule(rule, values, sizes, curve.min_k)
+        add(criterion.name, rule, curve.options, key, pick, rule.says_one(curve.min_k))
     if work.voters:
         pick = majority([each.k for each in picks if each.criterion in work.voters], run.k_max)
-        options, verdict = {"voters": sorted(work.voters)}, (pick.at_edge, True, pick.note)
-        picks.append(PickRecord(MAJORITY, Rule("vote"), options, None, pick.k, *span, *verdict))
+        add(MAJORITY, Rule("vote"), {"voters": sorted(work.voters)}, None, pick, True)
     return picks

@@ -70,6 +70,9 @@ def run_specs(
         for key in SOURCE_KEYS:
             if f"dataset.{key}" not in overridden:
                 base["dataset"].pop(key, None)
+    if replaced & {"k.min", "k.max", "k.values"}:  # in place of a fixed k
+        kept = {"min", "max", *(key[2:] for key in replaced)}
+        base["k"] = {key: each for key, each in k_settings(base["k"]).items() if key in kept}
     grid = {key: each for key, each in grid.items() if not {key, key.split(".")[0]} & replaced}
     require_few_enough(math.prod(map(len, grid.values())))
     specs: list[Spec] = []
@@ -84,7 +87,7 @@ def _flatten(grid: Any, prefix: str = "") -> dict[str, list[Any]]:
     """`{clusterer: {init: [a, b]}}` means the same as `{clusterer.init: [a, b]}`."""
     if not isinstance(grid, Mapping):
         raise InputError("grid maps each key to a list of values, as in {seed: [0, 1, 2]}.")
-    flat = {}
+    flat: dict[str, list[Any]] = {}
     for key, values in grid.items():
         if isinstance(values, Mapping):
             flat |= _flatten(values, f"{prefix}{key}.")

@@ -73,7 +73,7 @@ def require_room(work: Work, free: float) -> None:
         largest, "Use clusterer=kmeans or kmedoids, whose memory grows only with the rows"
     )
     raise InputError(
-        f"The run on {work.run.dataset} needs about {total / GIGABYTE:,.1f} GB of memory, mostly for "
-        f"{largest}, and {free / GIGABYTE:,.1f} GB is free. {way}; or, if there is more, say so with "
-        "memory=GB."
+        f"The run on {work.run.dataset} needs about {total / GIGABYTE:,.1f} GB of memory, "
+        f"mostly for {largest}, and {free / GIGABYTE:,.1f} GB is free. {way}; "
+        "or, if there is more, say so with memory=GB."
     )

@@ -19,7 +19,7 @@ class Plugin:
     source: str | None  # None for an installed module
 
     def load(self) -> None:
-        """Run it once. A file becomes a module of its name, so that a `_target_` can refer to it."""
+        """Run it once. A file becomes a module of its name, which a `_target_` can refer to."""
         with _lock:
             if self.location in _loaded and _loaded[self.location] == self.source:
                 return

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, is_dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Annotated, Any, Literal, TypeVar, get_type_hints
 
 from ..measures.base import METRICS, InputError, unknown
@@ -104,9 +104,7 @@ def _is_run(values: list[int]) -> bool:
     return len(set(values)) == max(values) - min(values) + 1
 
 
-@cache
-def _hints(schema: type) -> dict[str, Any]:
-    return get_type_hints(schema, include_extras=True)
+_hints: Callable[[Any], dict[str, Any]] = cache(partial(get_type_hints, include_extras=True))
 
 
 def _build(schema: type[Schema], settings: Any, prefix: str) -> Schema:

@@ -1,4 +1,4 @@
-"""Planning a whole study as one job, and seeing it through. The command line and Python share it."""
+"""Planning a whole study as one job and seeing it through, for the command line and Python."""
 
 from __future__ import annotations
 

@@ -16,7 +16,7 @@ _DISTINGUISHING = ("study", "dataset", "preprocess", "metric", "seed", "clustere
 
 def one_run(db: Database, any_clusterer: bool = False, **filters: Any) -> RunRecord:
     """The finished run that `filters` leave; of several versions of a dataset, the last one run."""
-    query = select(v_runs.c[("run_id", *_DISTINGUISHING)]).join(
+    query = select(*v_runs.c[("run_id", *_DISTINGUISHING)]).join(
         s.runs, s.runs.c.id == v_runs.c.run_id
     )
     query = query.where(v_runs.c.status == DONE).order_by(s.runs.c.requested_at, s.runs.c.id)

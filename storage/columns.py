@@ -71,7 +71,7 @@ class NamedArrays(TypeDecorator[Any]):
 
         if value is None:
             return None
-        arrays = {}
+        arrays: dict[str, Any] = {}
         for name, array in value.items():
             if hasattr(array, "indptr"):
                 arrays |= {f"{name}@{part}": getattr(array, part) for part in self.PARTS}

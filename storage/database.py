@@ -122,7 +122,7 @@ class Database:
     def _explain(self, error: BaseException | None) -> str:
         cause = " ".join(str(error).split("\n")[0].split())
         if cause == "file is not a database":
-            return f"{self.name} is not a whichk database, so it was left untouched. Give another --db."
+            return f"{self.name} is not a whichk database, so it was left untouched. Check --db."
         return f"Cannot use the database {self.name}: {cause}."
 
     def _sqlite_engine(self, create: bool) -> Engine:

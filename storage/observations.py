@@ -90,7 +90,7 @@ def observe(db: Database, external: str, floor: float | None, **filters: Any) ->
         externals = {(row.measure, row.options) for row in stored if row.kind == "external"}
         target = _external(external, externals)
         query = query.where((c.kind != "external") | (c.measure == target[0]))
-        rows = connection.execute(filtered(connection, v_scores, query, **filters)).all()
+        rows: Any = connection.execute(filtered(connection, v_scores, query, **filters)).all()
     found: dict[tuple[Any, ...], Observation] = {}
     for partition, measure, options, value, params, *run in rows:
         if (key := (partition, *run)) not in found:

@@ -77,12 +77,12 @@ def _pick_again(connection: Connection, row: dict[str, Any], wanted: Any) -> Non
 
 def _sizes(connection: Connection, row: dict[str, Any]) -> dict[int, list[int]]:
     sweep = select(s.runs.c.sweep_id).filter_by(id=row["run_id"]).scalar_subquery()
-    query = select(s.partitions.c["k", "sizes"]).where(s.partitions.c.sweep_id == sweep)
+    query = select(*s.partitions.c["k", "sizes"]).where(s.partitions.c.sweep_id == sweep)
     return dict(connection.execute(query).all())
 
 
 def _replace_pick(row: dict[str, Any], pick: Pick, sizes: Mapping[int, list[int]]) -> None:
-    row.update(vars(pick), sizes=canonical(sizes[pick.k]) if pick.k in sizes else None)
+    row.update(vars(pick), sizes=canonical(sizes[pick.k]) if pick.k and pick.k in sizes else None)
     if row["accepted_k"]:
         row["hit"] = str(pick.k) in row["accepted_k"].split(";")
 
@@ -122,7 +122,9 @@ def studies(db: Database) -> Records:
         s.studies.c.created_at,
     )
     with db.reading() as connection:
-        found = rows(connection, summary.outerjoin(s.runs).group_by(s.studies.c.id).order_by("id"))
+        found = rows(
+            connection, summary.outerjoin(s.runs).group_by(s.studies.c.id).order_by(s.studies.c.id)
+        )
         tags = connection.execute(select(s.tags)).all()
     for row in found:
         study_id = row.pop("id")
@@ -143,7 +145,7 @@ def sql(db: Database, statement: str, write: bool = False) -> tuple[list[str], l
     if write:
         db.require_writable()
     with db.writing() if write else db.reading() as connection:
-        # The driver's own cursor, so that % and : in the text mean nothing to anyone but the database.
+        # The driver's own cursor, so that % and : in the text reach the database as they are.
         driver: Any = connection.connection.driver_connection
         if db.is_sqlite and not write:
             driver.set_authorizer(_allow_reading)

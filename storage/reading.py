@@ -69,7 +69,7 @@ def load_run(connection: Connection, run_id: int) -> RunRecord:
     if not found:
         raise InputError(f"There is no run {run_id}. See `whichk list runs`.")
     row = found[0]
-    links = select(s.curves.c.key, s.run_curves.c["k_min", "k_max"]).join_from(
+    links = select(s.curves.c.key, *s.run_curves.c["k_min", "k_max"]).join_from(
         s.run_curves, s.curves
     )
     shown = connection.execute(links.where(s.run_curves.c.run_id == run_id).order_by(s.curves.c.id))

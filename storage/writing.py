@@ -1,4 +1,4 @@
-"""Storing runs. Each function works inside the caller's write transaction, and adds only what is missing."""
+"""Storing runs, inside the caller's write transaction. Only what is missing is added."""
 
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
@@ -139,16 +139,17 @@ def store_axioms(target: Database | Target, records: Iterable[Mapping[str, Any]]
 
 
 # Built once, since a study of thousands of small runs would otherwise spend its time here.
-_of_sweep, _of_run = bindparam("sweep"), bindparam("run")
+_of_sweep: Any = bindparam("sweep")
+_of_run: Any = bindparam("run")
 _PARTITION_KS = select(s.partitions.c.k).where(s.partitions.c.sweep_id == _of_sweep)
 _CURVE_IDS = select(s.curves.c.key, s.curves.c.id).where(s.curves.c.sweep_id == _of_sweep)
 _SCORE_KS = (
     select(s.scores.c.curve_id, s.scores.c.k).join(s.curves).where(s.curves.c.sweep_id == _of_sweep)
 )
-_RUN_STATE = select(s.runs.c["sweep_id", "status", "seconds"]).where(s.runs.c.id == _of_run)
+_RUN_STATE = select(*s.runs.c["sweep_id", "status", "seconds"]).where(s.runs.c.id == _of_run)
 _UPDATE_RUN = update(s.runs).where(s.runs.c.id == _of_run)
 _SHOWN = (
-    select(s.run_curves.c["curve_id", "k_min", "k_max"], s.curves.c["measure", "options"])
+    select(*s.run_curves.c["curve_id", "k_min", "k_max"], *s.curves.c["measure", "options"])
     .join(s.curves)
     .where(s.run_curves.c.run_id == _of_run)
 )

@@ -43,13 +43,14 @@ class Postgres:
     def stop(self):
         self._run("pg_ctl", "-m", "immediate", "stop")
 
-    def new_database(self, name):
+    def url(self, name):
+        return f"postgresql://test@127.0.0.1:{self.port}/{name}"
+
+    def execute(self, statement):
         import psycopg
 
-        address = f"postgresql://test@127.0.0.1:{self.port}"
-        with psycopg.connect(f"{address}/postgres", autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
-        return f"{address}/{name}"
+        with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
+            connection.execute(statement)
 
     def _run(self, program, *arguments):
         line = [self.programs() / program, "-D", "data", *arguments]

@@ -14,6 +14,7 @@ __version__ = "0.1.0"
 # Imported on first use, so that a command pays only for what it needs.
 _HOMES = {
     "AutoCluster": "runner.recommendation.estimator",
+    "ComponentClustering": "runner.clusterers.components.estimator",
     "InputError": "measures.base",
     "Partition": "measures.partition",
     "Results": "storage.results",
@@ -45,6 +46,7 @@ if TYPE_CHECKING:
     from .runner.api import select_k as select_k
     from .runner.axioms import check_axioms as check_axioms
     from .runner.axioms import replay as replay
+    from .runner.clusterers.components.estimator import ComponentClustering as ComponentClustering
     from .runner.recommendation.api import recommend as recommend
     from .runner.recommendation.estimator import AutoCluster as AutoCluster
     from .runner.selection import Selection as Selection

@@ -6,7 +6,7 @@ within is below one between, and s− those in which it is above.
 
 import math
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -84,18 +84,14 @@ def _from_ranking(p: Partition, statistic: Callable[[Ranking], float], exact: bo
         pairs = p.space.cached("sorted pairs", lambda: _sort_pairs(p.space))
         return Score(statistic(p.cached("ranking", lambda: _rank(pairs, p.labels, p.sizes))))
     rows = p.cached("ranked rows", lambda: stratified_rows(p, ESTIMATE_ROWS))
-    labels, sorted_once = (
-        p.labels[rows],
-        [],
-    )  # the sorted pairs are large, so only rankings are kept
+    labels = p.labels[rows]
+    sorted_pairs = cache(lambda: _sort_pairs(p.space.take(rows)))  # large, so not kept afterwards
 
     def estimate(kept: Indices) -> float:
         def rank() -> Ranking:
-            if not sorted_once:
-                sorted_once.append(_sort_pairs(p.space.take(rows)))
             masked = np.full(len(rows), p.k, np.int32)
             masked[kept] = labels[kept]
-            return _rank(sorted_once[0], masked, p.sizes)
+            return _rank(sorted_pairs(), masked, p.sizes)
 
         return statistic(p.cached(("ranking", kept.tobytes()), rank))
 

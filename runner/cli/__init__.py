@@ -41,7 +41,7 @@ Choose the number of clusters, and keep the evidence.
 
 
 def main(argv: list[str] | None = None) -> int:
-    """Returns 0 for success, 1 if a run or the database failed, and 2 for a mistake in the input."""
+    """Returns 0 for success, 1 if a run or the database failed, and 2 for bad input."""
     name, *arguments = (sys.argv[1:] if argv is None else argv) or ["--help"]
     if name in ("-h", "--help", "help"):
         print(

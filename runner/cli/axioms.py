@@ -1,7 +1,7 @@
 """Check measures against the axioms of clustering quality, and store the verdicts in v_axioms.
 
-  whichk axioms silhouette rand        with no names, every measure
-  whichk axioms silhouette --run 3     on a stored run's own data and partitions
+whichk axioms silhouette rand        with no names, every measure
+whichk axioms silhouette --run 3     on a stored run's own data and partitions
 """
 
 from argparse import ArgumentParser, Namespace
@@ -40,7 +40,9 @@ def run(args: Namespace) -> None:
         records = sweep_records(*stored_sweep(db, args.run), names)
     store_axioms(db, records)
     if wants_records(args) or len({each["measure"] for each in records}) <= MOST_IN_FULL:
-        write_records(args, records, ["measure", "axiom", "verdict", "instances", "note", "counterexample"])
+        write_records(
+            args, records, ["measure", "axiom", "verdict", "instances", "note", "counterexample"]
+        )
         return
     for grid in _grids(records):
         write_records(args, grid)
@@ -52,7 +54,9 @@ def _grids(records: list[dict[str, Any]]) -> list[list[dict[str, str]]]:
     """A table of measures by axioms for each set of axioms."""
     lines: dict[str, dict[str, str]] = {}
     for each in records:
-        lines.setdefault(each["measure"], {"measure": each["measure"]})[each["axiom"]] = each["verdict"]
+        lines.setdefault(each["measure"], {"measure": each["measure"]})[each["axiom"]] = each[
+            "verdict"
+        ]
     grids: dict[tuple[str, ...], list[dict[str, str]]] = {}
     for line in lines.values():
         grids.setdefault(tuple(line), []).append(line)

@@ -31,17 +31,13 @@ def show_runs(
         if rows := by_run.get(run["run_id"]):
             blocks.append([_bold(names[run["run_id"]]), *_criteria(rows)])
     if any(row["k"] is not None and not row["says_one"] for row in picks):
-        blocks.append(
-            [
-                f"{CANNOT_SAY_ONE} cannot answer k = 1, so it picks a k even where there are no clusters"
-            ]
-        )
+        blocks.append([f"{CANNOT_SAY_ONE} cannot answer k = 1, so it finds clusters even in noise"])
     print("\n\n".join("\n".join(lines) for lines in blocks))
 
 
 def summary(
     runs: Sequence[Row], picks: Sequence[Row], recommendations: Mapping[int, Row]
-) -> list[Row]:
+) -> list[dict[str, Any]]:
     """One line for each of many runs."""
     by_run = _grouped(
         (row for row in picks if row["criterion"] not in (RECOMMENDED, MAJORITY)), "run_id"

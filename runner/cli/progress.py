@@ -17,9 +17,7 @@ class _CompileNotice(event.Listener):
     def on_start(self, _: Any) -> None:
         if not self.said:
             self.said = True
-            note(
-                "Compiling whichk's kernels for this machine. It is done once, and takes some seconds."
-            )
+            note("Compiling for this machine. It is done once, and takes some seconds.")
 
     def on_end(self, _: Any) -> None:
         pass

@@ -4,7 +4,7 @@
   whichk report --study demo -o demo.html
   whichk report --study demo --study atlas
 
-The file holds no rows of the data, but its pictures and means describe them.
+The answer comes first, then the evidence, the clusters, the data and the methods.
 """
 
 import re

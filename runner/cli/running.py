@@ -39,7 +39,7 @@ def here(args: Namespace, specs: Sequence[Spec]) -> int:
         _check_axioms(specs, db)
     for error in ledger.errors:
         note(f"The recommendation failed: {error}")
-    return _report(args, db, plan, runs) or bool(ledger.errors)
+    return _report(args, db, plan, runs) or int(bool(ledger.errors))
 
 
 def through_launcher(args: Namespace, specs: Sequence[Spec], call: Invocation) -> int:
@@ -77,7 +77,7 @@ def through_launcher(args: Namespace, specs: Sequence[Spec], call: Invocation) -
             row["error"],
             row["seconds"],
         )
-    return _report(args, db, plan, [work.run for work in plan.works]) or lost
+    return _report(args, db, plan, [work.run for work in plan.works]) or int(lost)
 
 
 def show_plan(args: Namespace, specs: Sequence[Spec]) -> int:
@@ -106,9 +106,7 @@ def show_plan(args: Namespace, specs: Sequence[Spec]) -> int:
             }
         )
     write_records(args, records)
-    note(
-        f"Memory is in addition to the data; {free / memory.GIGABYTE:.1f} GB is free. Nothing was run."
-    )
+    note(f"Memory is beside the data; {free / memory.GIGABYTE:.1f} GB is free. Nothing was run.")
     return 0
 
 
@@ -134,6 +132,7 @@ def _check_axioms(specs: Sequence[Spec], db: Database) -> None:
 
 
 def _report(args: Namespace, db: Database, plan: Plan, runs: list[RunRecord]) -> int:
+    runs = list({run.id: run for run in runs}.values())  # several specs may ask for one run
     done = {run.id: run for run in runs if run.status == DONE}
     studies = list(dict.fromkeys(run.study for run in runs))
     if wants_records(args) or len(done) <= RUNS_IN_BRIEF:

@@ -115,7 +115,7 @@ def _locate(target: str) -> Any:
         return resolve_name(target)
     except (ImportError, AttributeError, ValueError) as error:
         raise InputError(
-            f"Cannot import _target_ {target!r}: {error}. If it is your own, list its file in plugins."
+            f"Cannot import _target_ {target!r}: {error}. List your own files in plugins."
         ) from None
 
 
@@ -163,11 +163,11 @@ def _versions(kind: type, declared: Any) -> dict[str, str] | None:
 
 @cache
 def _library_of(package: str) -> dict[str, str]:
-    """The released library that provides `package`. A user's own code has none, even if installed."""
+    """The released library that provides `package`. A user's own code has none."""
     names = ["scikit-learn"] if package == "sklearn" else packages_distributions().get(package, [])
     file = getattr(sys.modules.get(package), "__file__", None) or ""
     for found in map(distribution, names):
-        if not found.read_text("direct_url.json") or package == "sklearn":
-            if file.startswith(str(found.locate_file(""))):
-                return {found.name: found.version}
+        from_a_folder = found.read_text("direct_url.json") and package != "sklearn"
+        if not from_a_folder and file.startswith(str(found.locate_file(""))):
+            return {found.name: found.version}
     return {}

@@ -1,4 +1,4 @@
-"""Clusterers that have no k: a parameter is swept, and each partition is filed under the k it gave."""
+"""Clusterers with no k: a parameter is swept, and each partition is filed under its k."""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
@@ -67,7 +67,7 @@ def hdbscan(
     min_samples: Count = 5,
     min_cluster_size: list[int] | int | None = None,
 ) -> Fits:
-    """The most persistent dense clusters, over the sizes `min_cluster_size`; by default 5 to n/2."""
+    """The most persistent dense clusters, over `min_cluster_size`; by default 5 to n/2."""
     tree = _reachability(space, min_samples)[1]
     if min_cluster_size is None:
         sizes = np.geomspace(min(5, max(space.n // 4, 2)), max(space.n // 2, 2), 30)

@@ -1,0 +1,67 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import sparse
+from sklearn.cluster import KMeans
+from sklearn.metrics import adjusted_rand_score
+
+from support import blobs
+from whichk.measures.shared.space import make_space
+from whichk.runner.clusterers.kmeans import SAMPLE_ROWS, kmeans
+
+
+def inertia(X, labels):
+    return sum(((X[labels == c] - X[labels == c].mean(axis=0)) ** 2).sum() for c in set(labels))
+
+
+@pytest.mark.parametrize(
+    "X",
+    [
+        blobs(600, 5, 6, spread=3)[0],
+        np.random.default_rng(0).random((500, 8)),
+        blobs(40, 900, 4)[0],
+    ],
+    ids=["blobs", "noise", "wide"],
+)
+def test_inertia_is_as_good_as_scikit_learns(X):
+    fits = kmeans(make_space(X), range(2, 11), 0)
+    ratios = [
+        inertia(X, fits[k]) / KMeans(k, n_init=10, random_state=0).fit(X).inertia_ for k in fits
+    ]
+    assert np.mean(ratios) < 1.002 and max(ratios) < 1.015
+
+
+@settings(max_examples=30)
+@given(st.integers(0, 10**6), st.integers(20, 200), st.integers(1, 5))
+def test_inertia_never_rises_even_from_one_start(seed, n, m):
+    X = np.random.default_rng(seed).standard_cauchy((n, m))
+    fits = kmeans(make_space(X), range(2, 16), seed, restarts=1)
+    assert [len(set(labels)) for labels in fits.values()] == list(fits)
+    assert np.all(np.diff([inertia(X, labels) for labels in fits.values()]) < 0)
+
+
+def test_a_fit_depends_on_neither_the_range_nor_resumption():
+    space = make_space(np.random.default_rng(0).random((300, 3)))
+    whole = kmeans(space, range(2, 10), 5)
+    assert np.array_equal(kmeans(space, [7], 5)[7], whole[7])
+    assert adjusted_rand_score(kmeans(space, [8, 9], 5, {7: 6 - whole[7]})[9], whole[9]) == 1
+
+
+def test_one_huge_outlier_does_not_blur_the_rest():
+    X, labels = blobs(300, 3, 4)
+    X[0], labels[0] = 1e11, 4
+    assert adjusted_rand_score(labels, kmeans(make_space(X), [5], 0)[5]) == 1
+
+
+def test_a_tiny_far_cluster_survives_the_sample():
+    X, labels = blobs(10 * SAMPLE_ROWS, 2, 3)
+    X[:2], labels[:2] = 1e4, 3
+    assert adjusted_rand_score(labels, kmeans(make_space(X), [4], 0)[4]) == 1
+
+
+def test_sparse_rows():
+    X, labels = blobs(500, 8, 4)
+    X[X < 10] = 0
+    found = kmeans(make_space(sparse.csr_array(X)), [4], 0)[4]
+    assert inertia(X, found) == pytest.approx(KMeans(4, n_init=10, random_state=0).fit(X).inertia_)

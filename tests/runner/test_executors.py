@@ -1,0 +1,93 @@
+"""Processes, a real Dask cluster and Hydra's launchers all give the serial run's values."""
+
+import os
+import subprocess
+import sys
+from contextlib import ExitStack
+
+import pytest
+
+JSON = ("--format", "json")
+# It kills its process once, if asked to, and notes where it ran.
+PLUGIN = """
+import os, whichk
+
+@whichk.register_measure(version=1, presets=[])
+def spread(p):
+    open(os.path.join({folder!r}, f"pid-{{os.getpid()}}"), "w").close()
+    if p.sweep.seed == 2 and os.path.exists(order := os.path.join({folder!r}, "kill")):
+        os.remove(order)
+        os.kill(os.getpid(), 9)
+    return p.within
+"""
+SETTINGS = [
+    "plugins=[spread_plugin.py]",
+    "criteria=[silhouette,gap,spread]",
+    "k.max=4",
+    "options.gap.references=3",
+]
+
+
+@pytest.fixture(autouse=True)
+def plugin(folder):
+    (folder / "spread_plugin.py").write_text(PLUGIN.format(folder=str(folder)))
+
+
+def assert_equals_serial(cli, study):
+    cli(*study, "jobs=1", "--db", "serial.db")
+    for what in ("scores", "picks"):
+        found, serial = (cli(what, *more, *JSON).records for more in ((), ("--db", "serial.db")))
+        assert [row | {"partition_id": 0} for row in found] == [
+            row | {"partition_id": 0} for row in serial
+        ]
+
+
+def test_local_processes(cli, command, folder):
+    study = ["run", "-m", "seed=range(6)", "dataset=iris,wine", "clusterer=kmeans,ward", *SETTINGS]
+    command(*study, "jobs=2")
+    assert len(list(folder.glob("pid-*"))) == 2
+    assert_equals_serial(cli, study)
+
+
+@pytest.fixture
+def scheduler(folder):
+    """A scheduler and two one-thread workers, as processes on loopback."""
+    with ExitStack() as stack:
+
+        def start(program, *arguments):
+            line = [sys.executable, "-m", f"distributed.cli.dask_{program}", "--host", "127.0.0.1"]
+            line += ["--scheduler-file", folder / "scheduler.json", "--no-dashboard"]
+            line += ["--dashboard-address", "127.0.0.1:0", *arguments]
+            process = stack.enter_context(subprocess.Popen(line, stderr=subprocess.DEVNULL))
+            stack.callback(process.kill)
+
+        start("scheduler", "--port", "0")
+        for _ in range(2):
+            start("worker", "--nthreads", "1", "--no-nanny", "--local-directory", folder / "dask")
+        from distributed import Client
+
+        with Client(scheduler_file=str(folder / "scheduler.json"), timeout=120) as client:
+            client.wait_for_workers(2, timeout=120)
+            address = client.scheduler.address
+        yield address
+
+
+def test_dask_with_a_worker_killed_halfway(
+    cli, command, folder, scheduler, postgres_url, monkeypatch
+):
+    monkeypatch.setenv("WHICHK_DB", postgres_url)
+    (folder / "kill").touch()
+    study = ["run", "-m", "seed=range(4)", "clusterer=kmeans,ward", *SETTINGS]
+    command(*study, "executor=dask", f"scheduler={scheduler}")
+    assert not os.path.exists("kill") and len(list(folder.glob("pid-*"))) == 2
+    assert_equals_serial(cli, study)
+
+
+@pytest.mark.parametrize("launcher", ["joblib", "submitit_local"])
+def test_hydras_launchers(cli, command, folder, postgres_url, monkeypatch, launcher):
+    monkeypatch.setenv("WHICHK_DB", url := postgres_url.replace("test@", "test:s3cret@"))
+    study = ["run", "-m", "seed=0,1", *SETTINGS]
+    shown = command(*study, f"hydra/launcher={launcher}", "--db", url)
+    assert shown.out.count("Recommended") == 2
+    assert not any(b"s3cret" in file.read_bytes() for file in folder.rglob("*") if file.is_file())
+    assert_equals_serial(cli, study)

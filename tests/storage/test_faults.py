@@ -1,0 +1,158 @@
+"""Real processes that collide, die or run out of disk, on both databases."""
+
+import os
+import resource
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+import whichk
+
+JSON = ("--format", "json")
+WHICHK = [sys.executable, "-m", "whichk"]
+
+# A measure that can fail, or wait at one seed, so that a test can act at a known moment.
+PLUGIN = """
+import os, pathlib, time, whichk
+
+@whichk.register_measure(version=1, presets=[])
+def gate(p):
+    seed = p.sweep.seed
+    with open("calls", "a") as calls:
+        print(seed, file=calls)
+    if str(seed) in os.environ.get("FAIL_AT", "").split():
+        raise RuntimeError("out of luck")
+    if str(seed) == os.environ.get("WAIT_AT"):
+        pathlib.Path("waiting").touch()
+        while not os.path.exists("go"):
+            time.sleep(0.02)
+    elif "WAIT_AT" in os.environ and p.k == 2:
+        time.sleep(0.3)
+    return p.within
+"""
+SETTINGS = ["plugins=[gate_plugin.py]", "criteria=[silhouette,gate]", "k.max=4", "recommend=false"]
+STUDY = ["run", "-m", "seed=range(6)", *SETTINGS]
+
+
+@pytest.fixture(autouse=True)
+def plugin(folder):
+    (folder / "gate_plugin.py").write_text(PLUGIN)
+
+
+def start(arguments, **environment):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen(WHICHK + arguments, env=os.environ | environment, **pipes)
+
+
+def wait_for_gate(process):
+    while not os.path.exists("waiting"):
+        assert process.poll() is None, process.stderr.read()
+        time.sleep(0.02)
+
+
+def contents(cli, *more):
+    rows = cli("scores", *more, *JSON).records + cli("picks", *more, *JSON).records
+    return [{key: value for key, value in row.items() if key != "partition_id"} for row in rows]
+
+
+def finished_seeds(db):
+    """The seeds of the finished runs, which must be all that any view shows."""
+    results = whichk.Results(db)
+    runs = results.runs()
+    done = set(runs[runs["status"] == "done"]["seed"])
+    assert set(runs["status"]) <= {"done", "unfinished", "failed"}
+    assert set(results.scores()["seed"]) == set(results.picks()["seed"]) == done
+    return done
+
+
+def assert_a_rerun_does_the_rest(cli, db, folder):
+    done = finished_seeds(db)
+    assert 0 < len(done) < 6
+    os.remove("calls")
+    cli(*STUDY)
+    assert done.isdisjoint(map(int, (folder / "calls").read_text().split()))
+    cli(*STUDY, "--db", "undisturbed.db")
+    assert contents(cli) == contents(cli, "--db", "undisturbed.db")
+
+
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT], ids=["killed", "ctrl-c"])
+def test_stopped_halfway(cli, db, folder, how):
+    process = start(STUDY, WAIT_AT="4")
+    wait_for_gate(process)
+    process.send_signal(how)
+    assert "Traceback" not in process.communicate()[1] and process.returncode
+    assert_a_rerun_does_the_rest(cli, db, folder)
+
+
+def test_postgres_goes_down_halfway(cli, postgres_server, postgres_url, folder, monkeypatch):
+    monkeypatch.setenv("WHICHK_DB", postgres_url)
+    process = start(STUDY, WAIT_AT="4")
+    wait_for_gate(process)
+    postgres_server.stop()
+    (folder / "go").touch()
+    said = process.communicate()[1]
+    postgres_server.start()
+    assert process.returncode == 1 and "run it again" in said and "Traceback" not in said
+    assert_a_rerun_does_the_rest(cli, postgres_url, folder)
+
+
+def test_postgres_restarts_between_two_writes(postgres_server, postgres_url, folder):
+    process = start([*STUDY, "--db", postgres_url], WAIT_AT="1")
+    wait_for_gate(process)
+    postgres_server.stop()
+    postgres_server.start()
+    (folder / "go").touch()
+    process.communicate()
+    assert process.returncode == 0 and len(finished_seeds(postgres_url)) == 6
+
+
+def test_the_disk_fills_halfway(cli, folder):
+    process = start(STUDY, WAIT_AT="4")
+    wait_for_gate(process)
+    size = os.path.getsize("whichk.db")
+    resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (size, size))
+    (folder / "go").touch()
+    said = process.communicate()[1]
+    assert process.returncode == 1 and "Cannot use the database" in said and "Traceback" not in said
+    assert cli("sql", "PRAGMA integrity_check", *JSON).records == [{"integrity_check": "ok"}]
+    assert_a_rerun_does_the_rest(cli, "whichk.db", folder)
+
+
+def test_two_of_ten_jobs_raise(cli, command, db, folder):
+    study = ["run", "-m", "seed=range(10)", *SETTINGS]
+    said = command(*study, env=os.environ | {"FAIL_AT": "3 7"}, status=1).err
+    assert said.count("RuntimeError: out of luck") == 2 and len(finished_seeds(db)) == 8
+    failed = cli("sql", "SELECT seed, error FROM v_runs WHERE status = 'failed' ORDER BY 1", *JSON)
+    assert failed.records == [{"seed": s, "error": "RuntimeError: out of luck"} for s in (3, 7)]
+    assert "2 runs computed, 8 runs already stored" in command(*study).err
+    assert whichk.Results(db).runs()["error"].isna().all()
+
+
+def test_sixteen_processes_open_one_new_database(cli, db):
+    """Each spec is given to two of them, and all wait for each other before they begin."""
+    script = (
+        "import sys, alembic.command, whichk.runner.cli.running; from whichk.runner.cli import main;"
+        "print(flush=True); input(); sys.exit(main(sys.argv[1:]))"
+    )
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    cli("run", "-m", "seed=range(8)", *SETTINGS, "--db", "alone.db")
+    writers = [
+        subprocess.Popen([sys.executable, "-c", script, "run", f"seed={i % 8}", *SETTINGS], **pipes)
+        for i in range(16)
+    ]
+    for writer in writers:
+        writer.stdout.readline()
+    for writer in writers:
+        writer.stdin.write(b"\n")
+        writer.stdin.flush()
+    for writer in writers:
+        said = writer.communicate()[1]
+        assert writer.returncode == 0, said
+
+    def values(*more):
+        return sorted(str({**row, "run_id": 0}) for row in contents(cli, *more))
+
+    assert values() == values("--db", "alone.db")

@@ -1,0 +1,63 @@
+"""Data flows one way, and commands import only what they need."""
+
+import ast
+import subprocess
+import sys
+
+import pytest
+
+from support import ROOT
+
+MAY_USE = {"measures": set(), "storage": {"measures"}, "report": {"measures", "storage"}}
+NOT_MATHEMATICS = {
+    "hydra",
+    "omegaconf",
+    "sqlalchemy",
+    "sqlite3",
+    "pathlib",
+    "os",
+    "io",
+    "matplotlib",
+}
+
+
+def imports(package):
+    """The first part of every imported name, with relative ones resolved."""
+    for file in (ROOT / package).rglob("*.py"):
+        parents = file.relative_to(ROOT).parts[:-1]
+        for node in ast.walk(ast.parse(file.read_text("utf-8"))):
+            if isinstance(node, ast.Import):
+                yield from (alias.name.split(".")[0] for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                start = parents[: len(parents) - node.level + 1] if node.level else ()
+                yield (*start, (node.module or node.names[0].name).split(".")[0])[0]
+
+
+@pytest.mark.parametrize("package", MAY_USE)
+def test_layers(package):
+    used = set(imports(package)) & {"runner", "conf", "whichk", *MAY_USE}
+    assert used - {package} == MAY_USE[package]
+
+
+def test_measures_are_mathematics_only():
+    assert not set(imports("measures")) & NOT_MATHEMATICS
+
+
+def test_nothing_is_pickled():
+    assert not any("pickle" in set(imports(package)) for package in (*MAY_USE, "runner"))
+
+
+def test_commands_import_only_what_they_need():
+    unneeded = {
+        "run": {"sklearn", "pandas", "matplotlib"},
+        "picks": {"numpy", "numba", "pandas", "hydra", "alembic"},
+        "--help": {"numpy", "sqlalchemy", "hydra", "rich"},
+    }
+    script = (
+        "import sys; from whichk.runner.cli import main; assert not main(); print(*sys.modules)"
+    )
+    for command, modules in unneeded.items():
+        done = subprocess.run(
+            [sys.executable, "-c", script, command], capture_output=True, text=True, check=True
+        )
+        assert not modules & set(done.stdout.splitlines()[-1].split())
