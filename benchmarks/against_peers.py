@@ -118,7 +118,8 @@ def _prediction_strength(work, X):
     seconds, values = in_r("fpc", X, "prediction.strength(X, 2, 10, M = 50, runs = 1)$mean.pred")
 
     def check():
-        return f"picks {found.picks['prediction_strength']}; fpc {np.flatnonzero(values > 0.8)[-1] + 1}"
+        theirs = np.flatnonzero(values > 0.8)[-1] + 1
+        return f"picks {found.picks['prediction_strength']}; fpc {theirs}"
 
     return r_row(work, ours, "fpc", seconds, check)
 
@@ -130,7 +131,7 @@ def kmeans():
 
 
 def _kmeans(work, X):
-    """Ours with its defaults, against the cheapest setting of any peer within 0.1% of its inertia."""
+    """Our defaults, against the cheapest setting of any peer within 0.1% of our inertia."""
     ks = range(2, 21)
     ours, partitions = timed(lambda: kmeans_sweep(X, ks))
     target = np.array([inertia(X, labels) for labels in partitions.values()])
@@ -140,7 +141,7 @@ def _kmeans(work, X):
             seconds, fits = timed(lambda fit=fit: [fit(k) for k in ks], 1)
             excess = np.mean([inertia(X, labels) for labels in fits] / target) - 1
             row = Row(work, ours, f"{name}, {setting}", seconds, f"its inertia {excess:+.2%}")
-            # A peer that is still behind when it has had ten times as long is credited as it stands.
+            # A peer that is still behind after ten times as long is credited as it stands.
             if excess < 0.001 or seconds > max(10 * ours, 5):
                 break
         rows.append((excess >= 0.001 and seconds < 2 * ours, seconds, row))

@@ -59,7 +59,8 @@ def clusterers():
     for name in ("genie", "modes"):
         yield Row(f"{name}, 5,000 × 12, k = 2..10", timed(partial(partitions, X, name), 1)[0])
     ours = timed(partial(partitions, X, "kmedoids"), 1)[0]
-    call = '{d <- dist(X); sapply(2:10, function(k) pam(d, k, variant = "faster", nstart = 3)$objective[2])}'
+    call = """{d <- dist(X)
+        sapply(2:10, function(k) pam(d, k, variant = "faster", nstart = 3)$objective[2])}"""
     yield r_row(
         "kmedoids, 5,000 × 12, k = 2..10", ours, "R's pam", in_r("cluster", X, call)[0], str
     )

@@ -87,7 +87,7 @@ def best_process(line, folder=None, repeats=5):
 
 
 def in_r(package, X, expression):
-    """The seconds that R takes over `expression` on the matrix X, and its numbers; None if absent."""
+    """The seconds that R takes over `expression` of X, and its numbers; None if it is absent."""
     if not shutil.which("Rscript"):
         return None, None
     with tempfile.TemporaryDirectory() as folder:

@@ -29,6 +29,7 @@ class Measure:
     better: Literal["higher", "lower"] | None
     rule: Rule | None
     min_k: int
+    splits_noise: bool
     spare_rows: int
     min_n: int
     needs: frozenset[str]
@@ -45,6 +46,10 @@ class Measure:
     def options(self) -> Mapping[str, Any]:
         return option_defaults(self.function)
 
+    def says_one(self, rule: Rule) -> bool:
+        """Whether, under `rule`, it can answer k = 1 on data without clusters."""
+        return rule.says_one(self.min_k) and not self.splits_noise
+
 
 _MEASURES: dict[str, Measure] = {}
 _BUILT_IN = ("internal", "stability", "external")
@@ -59,6 +64,7 @@ def register_measure(
     better: Literal["higher", "lower"] | None = "higher",
     rule: str | Mapping[str, Any] | None = None,
     min_k: int = 2,
+    splits_noise: bool = False,
     spare_rows: int = 1,
     min_n: int = 3,
     needs: Iterable[str] = (),
@@ -80,6 +86,7 @@ def register_measure(
     better: which direction is good; None for a test or a curve that is read by its shape.
     rule: the default rule; by default the best value wins.
     min_k, spare_rows: the measure has values from `min_k` to n - `spare_rows`.
+    splits_noise: it has a value at k = 1, yet prefers more clusters on data that has none.
     min_n: the fewest rows on which it means anything.
     needs: names from `NEEDS`.
     reach: how many partitions below and above k it reads.
@@ -113,6 +120,7 @@ def register_measure(
             better,
             None if kind == "external" else make_rule(default),
             min_k,
+            splits_noise,
             spare_rows,
             min_n,
             frozenset(needs),

@@ -20,7 +20,7 @@ def measures() -> Records:
             "formula": " ".join(each.formula.split()),
             "better": each.better,
             "rule": each.rule and str(each.rule),
-            "says_one": each.rule and each.rule.says_one(each.min_k),
+            "says_one": each.rule and each.says_one(each.rule),
             "presets": ", ".join(p for p in registry.PRESETS if each.rule and p in each.presets),
             "options": _options(each.function),
             "cost": each.cost,

@@ -106,7 +106,8 @@ def _picks(work: Work) -> list[PickRecord]:
         scores = {k: curve.scores[k] for k in work.wanted[key]}
         values = Curve(scores, run.k_min, run.k_max, curve.better, work.ks)
         pick = apply_rule(rule, values, sizes, curve.min_k)
-        add(criterion.name, rule, curve.options, key, pick, rule.says_one(curve.min_k))
+        says_one = pick.k == 1 or get_measure(curve.measure).says_one(rule)
+        add(criterion.name, rule, curve.options, key, pick, says_one)
     if work.voters:
         pick = majority([each.k for each in picks if each.criterion in work.voters], run.k_max)
         add(MAJORITY, Rule("vote"), {"voters": sorted(work.voters)}, None, pick, True)

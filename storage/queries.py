@@ -62,7 +62,8 @@ def _apply_rules(connection: Connection, found: Records, rules: Mapping[str, Any
 def _pick_again(connection: Connection, row: dict[str, Any], wanted: Any) -> None:
     curve = connection.execute(select(s.curves).filter_by(id=row["curve_id"])).one()
     params = {k: v for k, v in json.loads(row["options"]).items() if k not in curve.options}
-    rule = make_rule(wanted, Rule(row["rule"], params))
+    stored_rule = Rule(row["rule"], params)
+    rule = make_rule(wanted, stored_rule)
     below, above = rule.reach
     span = s.scores.c.k.between(row["k_min"] - below, row["k_max"] + above)
     stored = connection.execute(select(s.scores).filter_by(curve_id=curve.id).where(span))
@@ -72,7 +73,9 @@ def _pick_again(connection: Connection, row: dict[str, Any], wanted: Any) -> Non
     sizes = _sizes(connection, row)
     _replace_pick(row, apply_rule(rule, values, sizes, curve.min_k), sizes)
     options = canonical({**curve.options, **rule.params})
-    row.update(rule=rule.name, options=options, says_one=rule.says_one(curve.min_k))
+    splits_noise = stored_rule.says_one(curve.min_k) and not row["says_one"]
+    says_one = row["k"] == 1 or (rule.says_one(curve.min_k) and not splits_noise)
+    row.update(rule=rule.name, options=options, says_one=says_one)
 
 
 def _sizes(connection: Connection, row: dict[str, Any]) -> dict[int, list[int]]:

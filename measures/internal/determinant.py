@@ -22,7 +22,7 @@ def scott(p: Partition) -> float:
     return -p.n * float(np.log(_within_shares(p)).sum())
 
 
-@index(better="lower", degree=None, source="Marriott 1971")
+@index(better="lower", splits_noise=True, degree=None, source="Marriott 1971")
 def marriot(p: Partition) -> float:
     """k² det W"""
     log_value = 2 * math.log(p.k) + float(np.log(_within_shares(p)).sum()) + _whitened(p.space)[1]

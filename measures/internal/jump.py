@@ -65,13 +65,15 @@ def _exponent(space: Space, power: float | str) -> float:
 def effective_dimension(space: Space) -> float:
     """The participation ratio (Σλ)² / Σλ² of the principal variances, rounded up.
 
-    It is capped at 1.3 ∛n, above which k-means' overfitting of pure noise makes the jumps grow.
+    At the full dimension the jumps of pure noise are about equal, so chance would decide. Those
+    beyond the fourth therefore count 0.6 each, and a cap of 1.1 ∛n allows for overfitting.
     """
     step = 1 + space.n // (20_000 if space.m <= 100 else 1_000)
     squares = (space if step == 1 else space.take(np.arange(0, space.n, step))).principal_squares
     shares = squares / squares.sum()
     participation = 1 / float(shares @ shares) if len(shares) else 1
-    return min(math.ceil(participation - 1e-6), 1.3 * space.n ** (1 / 3))
+    dimension = math.ceil(participation - 1e-6)
+    return min(dimension, 4 + 0.6 * (dimension - 4), 1.1 * space.n ** (1 / 3))
 
 
 def _log_distortion(p: Partition, covariance: list[Any] | None) -> float:

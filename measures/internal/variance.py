@@ -32,6 +32,7 @@ def krzanowski_lai(p: Partition) -> float:
     better=None,
     rule={"name": "first_below", "threshold": 10, "floor": 0},  # a worse fit at k + 1 is no stop
     min_k=1,
+    splits_noise=True,  # the value grows with n, and the threshold does not
     spare_rows=2,
     reach=(0, 1),
     source="Hartigan 1975",

@@ -31,7 +31,7 @@ def show_runs(
         if rows := by_run.get(run["run_id"]):
             blocks.append([_bold(names[run["run_id"]]), *_criteria(rows)])
     if any(row["k"] is not None and not row["says_one"] for row in picks):
-        blocks.append([f"{CANNOT_SAY_ONE} cannot answer k = 1, so it finds clusters even in noise"])
+        blocks.append([f"{CANNOT_SAY_ONE} cannot answer k = 1 on data without clusters"])
     print("\n\n".join("\n".join(lines) for lines in blocks))
 
 
