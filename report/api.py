@@ -81,25 +81,32 @@ def plot(
     if kind == "surrogates":
         return measures.surrogates(surrogates(db, "correlations", **filters), names)
     view, draw = _OF_A_VIEW[kind]
-    return draw(compare(db, view, by=None, criterion=names, **filters))
+    found = compare(db, view, criterion=names, **filters)
+    if found.by and kind != "hits":
+        raise InputError(f"The plot {kind} has no groups. Leave out by, or plot hits.")
+    return draw(found)
 
 
 def write_report(path: str | os.PathLike[str], source: Any = None, **filters: Any) -> Path:
     """Write one HTML file that works offline: on a run, or on all the runs that `filters` leave.
 
     source: a database's path or URL, a `Results`, or the result of `select_k`.
-    filters: those of `Results.picks`, and `tag`, `where`, `since` and `until`.
+    filters: those of `Results.picks`, and `tag`, `where`, `since` and `until`. With `by` and
+        `criterion`, criteria are compared as in `Results.compare`.
     """
     target = checked_path(path, ("html", "htm"))
     if _run_in(source):
         return write(target, _run_page(_one_run(source, False, filters)).encode())
     db = _database(source)
+    by, criterion = listed(filters.pop("by", None)), listed(filters.pop("criterion", None))
     with db.reading() as connection:
         selection = select_runs(connection, **filters)
-        alone = len(selection.runs) == 1 and not selection.not_done
+        alone = len(selection.runs) == 1 and not (selection.not_done or by or criterion)
         run = load_run(connection, selection.runs[0]["run_id"]) if alone else None
-    page = _run_page(run) if run else render("study.html", **study_page(db, selection, filters))
-    return write(target, page.encode())
+    if run:
+        return write(target, _run_page(run).encode())
+    content = study_page(db, selection, {**filters, "criterion": criterion}, by)
+    return write(target, render("study.html", **content).encode())
 
 
 def _run_page(run: RunRecord) -> str:

@@ -92,8 +92,9 @@ def preprocessing(name: str) -> str:
 
 def data_facts(data: PreparationRecord) -> dict[str, str]:
     dataset, by_role = data.dataset, defaultdict(list)
-    for name, role in data.roles.items():
-        by_role[role].append(short(name))
+    places = {name: place for place, name in enumerate(data.recipe.get("names") or dataset.columns)}
+    for name in sorted(data.roles, key=lambda name: (places.get(name, -1), name)):
+        by_role[data.roles[name]].append(short(name))
     used = len(dataset.kept)
     facts = {"Rows": f"{used:,}" + f" of {dataset.input_rows:,}" * (used < dataset.input_rows)}
     if data.metric != "precomputed":
@@ -131,8 +132,8 @@ def run_methods(run: RunRecord) -> str:
         sample = f", on a sample of {found.sample_size:,} rows" if found.sample_size else ""
         sentences.append(
             "Apart from these, whichk's trained model ranked the partitions of several clusterers "
-            f"for k = {found.k_min} to {found.k_max}{sample}, and recommended k = {found.k} with an "
-            f"estimated probability of {found.confidence:.2f} of being right."
+            f"for k = {found.k_min} to {found.k_max}{sample}, and recommended k = {found.k} with "
+            f"an estimated probability of {found.confidence:.2f} of being right."
         )
     return " ".join(filter(None, [*sentences, _software(run.libraries)]))
 
@@ -154,10 +155,10 @@ def study_methods(
     seeds = distinct("seed")
     return " ".join(
         [
-            f"The study has {counted(len(runs), 'run')} on {counted(datasets, 'dataset')}. The data "
-            f"were {steps}, and partitioned by {clusterers} for k between {distinct('k_min')[0]} and "
-            f"{distinct('k_max')[-1]}, under {distances}, with seed{'s' * (len(seeds) > 1)} "
-            f"{series(seeds, 6)}.",
+            f"The study has {counted(len(runs), 'run')} on {counted(datasets, 'dataset')}.",
+            f"The data were {steps}, and partitioned by {clusterers} for k between",
+            f"{distinct('k_min')[0]} and {distinct('k_max')[-1]}, under {distances},",
+            f"with seed{'s' * (len(seeds) > 1)} {series(seeds, 6)}.",
             _criteria(used),
             _software(libraries),
         ]
@@ -174,10 +175,14 @@ def _criteria(used: Iterable[Definition]) -> str:
     cited = dict.fromkeys(f"{d.criterion} ({d.source})" if d.source else d.criterion for d in used)
     if not cited:
         return ""
-    return f"The number of clusters was assessed by {counted(len(cited), 'criterion', 'criteria')}: {series(cited, 200)}."
+    total = counted(len(cited), "criterion", "criteria")
+    return f"The number of clusters was assessed by {total}: {series(cited, 200)}."
 
 
 def _software(libraries: Mapping[str, str]) -> str:
-    others = [f"{name} {version}" for name, version in libraries.items() if name != "whichk"]
+    # A built-in clusterer's version is a plain count, and means nothing outside whichk.
+    others = [
+        f"{name} {v}" for name, v in sorted(libraries.items()) if name != "whichk" and "." in v
+    ]
     version = libraries.get("whichk", __version__)
     return f"The software was whichk {version}" + (f", with {series(others)}." if others else ".")

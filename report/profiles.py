@@ -6,6 +6,7 @@ import numpy as np
 
 from ..measures.base import NOISE, Floats, Labels
 from ..measures.shared.scatter import scatter
+from ..storage.comparing.wording import counted
 from ..storage.records import PreparationRecord
 from .answer import Choice
 from .sample import own_units, sample_note
@@ -50,8 +51,9 @@ def profile(data: PreparationRecord, choice: Choice) -> Profile:
     sizes = np.bincount(choice.labels + 1, minlength=choice.k + 1)
     shown = np.sort(np.argsort(-sizes[1:], kind="stable")[:MOST_CLUSTERS]).tolist()
     labels = np.ascontiguousarray(choice.labels[data.sample.rows], np.int32)
+    columns: list[Column] = []
     if data.metric == "precomputed":
-        columns, traits = [], [_central_row(data, labels, cluster) for cluster in shown]
+        traits = [_central_row(data, labels, cluster) for cluster in shown]
     else:
         columns, traits = _columns(data, labels, choice.k, shown)
     clusters = [
@@ -63,7 +65,7 @@ def profile(data: PreparationRecord, choice: Choice) -> Profile:
     notes = []
     if sizes[0]:
         notes.append(
-            f"{sizes[0]:,} of the rows ({percent(sizes[0] / sizes.sum())}) are noise, in no cluster."
+            f"Noise, in no cluster: {counted(sizes[0], 'row')} ({percent(sizes[0] / sizes.sum())})."
         )
     if len(shown) < choice.k:
         notes.append(f"These are the {len(shown)} largest of {choice.k} clusters.")
@@ -110,7 +112,7 @@ def _columns(
 
 
 def _to_its_spread(mean: float, spread: float, overall: float) -> tuple[str, str]:
-    """Both with the decimals that the column's spread calls for, so that 2019.4 and 2020.1 differ."""
+    """With the decimals that the column's spread calls for, so that 2019.4 and 2020.1 differ."""
     if not 1e-4 <= overall < 1e9 or abs(mean) >= 1e12:
         return number(mean, 4), f"± {number(spread, 2)}"
     decimals = max(0, 1 - int(np.floor(np.log10(overall / 2))))

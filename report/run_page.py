@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..measures.base import InputError
+from ..measures.registry import preset
 from ..storage.comparing.wording import counted
 from ..storage.records import PickRecord, RunRecord
 from .answer import Choice, answer, by_k, choose, pick_name, voters
@@ -13,7 +14,7 @@ from .plots import clusters, curves, splits, stability
 from .profiles import profile
 from .wording import series, short
 
-MOST_CURVES = 80
+MOST_CURVES = 100
 
 
 @dataclass(frozen=True)
@@ -58,9 +59,10 @@ def reasons(run: RunRecord) -> list[str]:
                 f"The partition is by {found.clusterer}, on the data {_view(found.view)}."
             )
         if groups:
-            total, agreeing = sum(map(len, groups.values())), len(groups.get(k, ()))
+            agreeing = len(groups.get(k, ()))
+            offered = counted(len(voters(run)), "criterion", "criteria")
             sentences.append(
-                f"Of the criteria on {run.sweep.clusterer}'s partitions, {agreeing} of {total} pick the same k."
+                f"With {run.sweep.clusterer}, the same k is picked by {agreeing} of {offered}."
             )
         if others := [each for each in found.alternatives if each["k"] != k][:3]:
             ranked = series(f"k = {each['k']} ({each['confidence']:.2f})" for each in others)
@@ -85,7 +87,10 @@ def _view(name: str) -> str:
 
 def run_section(run: RunRecord, most_curves: int = MOST_CURVES) -> dict[str, Any]:
     every = curves.panels_of(run)
-    panels = sorted(every, key=lambda p: (p.pick is None, p.curve.kind == "external"))
+    usual = preset("default")  # of many curves, these are the ones in sight
+    panels = sorted(
+        every, key=lambda p: (not p.pick, p.curve.kind == "external", p.curve.measure not in usual)
+    )
     panels = [p for p in panels if p.curve.kind != "external" or p.curve.measure == "adjusted_rand"]
     k = answer(run)[0]
     section = {

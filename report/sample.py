@@ -15,6 +15,7 @@ from .answer import Choice
 from .wording import percent
 
 EIGEN_ROWS = 1_000  # the most rows in a flat view that needs a matrix of rows by rows
+LOPSIDED = 5  # a column this many times wider than the usual one would hide the others
 
 
 @dataclass(frozen=True)
@@ -46,8 +47,13 @@ def own_units(data: PreparationRecord) -> tuple[Points, Indices]:
 
 
 def is_rescaled(data: PreparationRecord, choice: Choice) -> bool:
-    """Whether the recommendation weighed the columns equally, so that its pictures should too."""
-    return choice.view == "standardized" and isinstance(data.sample.points, np.ndarray)
+    """Whether to weigh the columns equally, as the recommendation did or as a mixture does."""
+    points = data.sample.points
+    if not choice.view or data.metric == "precomputed" or not isinstance(points, np.ndarray):
+        return False
+    ranges = np.ptp(points, axis=0)
+    lopsided = ranges.max() > LOPSIDED * np.median(ranges) > 0
+    return choice.view == "standardized" or (choice.clusterer == "gmm" and bool(lopsided))
 
 
 def _space(data: PreparationRecord, choice: Choice) -> Space:

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -10,8 +10,8 @@ from sqlalchemy import select
 
 from ..measures.base import InputError
 from ..storage import queries
-from ..storage.comparing import compare
-from ..storage.comparing.naming import criterion_labels
+from ..storage.comparing import Comparison, compare
+from ..storage.comparing.naming import criterion_labels, dataset_units
 from ..storage.comparing.selecting import Selection
 from ..storage.comparing.wording import counted
 from ..storage.database import Database, rows
@@ -23,30 +23,36 @@ from .html import optional
 from .methods import define, study_methods
 from .plots import comparison
 from .run_page import describe_run, k_in_words, reasons, run_section
+from .style import Picture
 from .wording import percent, series
 
 IN_FULL, CURVES_EACH = 3, 12  # the datasets that get their pictures, and the curves of each
 MOST_ROWS = 500  # in the tables of datasets and of runs
 COMPARED = (
-    "Criteria were compared on the runs that they share. Hit rates have Wilson intervals that count "
-    "datasets, not runs (Wilson 1927), and the criteria's ranks within datasets were compared by "
-    "Friedman's test (Friedman 1937)."
+    "Criteria were compared on the runs that they share. Hit rates have Wilson intervals that "
+    "count datasets, not runs (Wilson 1927), and the criteria's ranks within datasets were "
+    "compared by Friedman's test (Friedman 1937)."
 )
 
 
-def study_page(db: Database, selection: Selection, filters: Mapping[str, Any]) -> dict[str, Any]:
-    runs = sorted(selection.runs, key=lambda run: run["run_id"])
-    picks, unfinished = _read(db, selection)
+def study_page(
+    db: Database, selection: Selection, filters: Mapping[str, Any], by: list[str]
+) -> dict[str, Any]:
+    asked: Records = [
+        run | {"dataset": name} for run, name in zip(selection.runs, dataset_units(selection.runs))
+    ]
+    runs = sorted(asked, key=lambda run: run["run_id"])
+    picks, unfinished = _read(db, runs)
     recommendations = queries.recommendations(db, {run["run_id"] for run in runs})
     votes = defaultdict(list)
     for pick in picks:
         votes[pick["run_id"]].append(pick["k"])
-    datasets = _datasets(selection.runs, votes, recommendations)
+    datasets = _datasets(asked, votes, recommendations)
     with db.reading() as connection:
         leads = [load_run(connection, each["lead"]) for each in datasets[:IN_FULL]]
     distinct = {(p["criterion"], p["measure"], p["rule"], p["options"]) for p in picks}
     used = [define(*each[:3], json.loads(each[3])) for each in sorted(distinct)]
-    compared = _comparison(db, filters)
+    compared = _comparison(db, filters, by)
     count = len({run["dataset"] for run in runs})
     methods = study_methods(runs, count, used, leads[0].libraries)
     studies = sorted({run["study"] for run in runs})
@@ -73,18 +79,16 @@ def study_page(db: Database, selection: Selection, filters: Mapping[str, Any]) -
     }
 
 
-def _read(db: Database, selection: Selection) -> tuple[Records, Records]:
+def _read(db: Database, runs: Records) -> tuple[Records, Records]:
     """The criteria's picks, and the runs of the same studies that are not done."""
-    ids, studies = ({run[name] for run in selection.runs} for name in ("run_id", "study"))
-    picks = select(v_picks.c["run_id", "criterion", "measure", "rule", "options", "k"])
-    picks = picks.where(v_picks.c.run_id.in_(selection.ids), v_picks.c.measure.is_not(None))
-    others = select(v_runs.c["run_id", "study", "dataset", "clusterer", "status", "error"])
-    others = others.where(v_runs.c.run_id.in_(selection.ids), v_runs.c.status != DONE)
+    ids, studies = ({run[name] for run in runs} for name in ("run_id", "study"))
+    picks = select(*v_picks.c["run_id", "criterion", "measure", "rule", "options", "k"])
+    picks = picks.where(v_picks.c.study.in_(studies), v_picks.c.measure.is_not(None))
+    others = select(*v_runs.c["run_id", "dataset", "clusterer", "status", "error"])
+    others = others.where(v_runs.c.study.in_(studies), v_runs.c.status != DONE)
     with db.reading() as connection:
-        return (
-            [row for row in rows(connection, picks) if row["run_id"] in ids],
-            [row for row in rows(connection, others.order_by("run_id")) if row["study"] in studies],
-        )
+        found = [row for row in rows(connection, picks) if row["run_id"] in ids]
+        return found, rows(connection, others.order_by("run_id"))
 
 
 def _tally(ks: Sequence[int | None]) -> list[tuple[int, int]]:
@@ -96,7 +100,7 @@ def _datasets(
     runs: Records, votes: Mapping[int, list[int | None]], recommendations: Mapping[int, Any]
 ) -> Records:
     """A row for each prepared dataset, `runs` are in the order of asking."""
-    # Of a file that changed, the last version answers. Generated data differ by seed, and all count.
+    # Of a file that changed, the last version answers. Generated data count for every seed.
     latest = {(run["dataset"], run["seed"]): run["dataset_version"] for run in runs}
     groups = defaultdict(list)
     for run in runs:
@@ -127,14 +131,20 @@ def _datasets(
     return found
 
 
-def _comparison(db: Database, filters: Mapping[str, Any]) -> dict[str, Any]:
-    view = partial(compare, db, **filters)
+def _comparison(db: Database, filters: Mapping[str, Any], by: list[str]) -> dict[str, Any]:
+
+    def view(name: str, by: Sequence[str] = ()) -> Comparison:
+        return compare(db, view=name, by=by, **filters)
+
     try:
         found = view("criteria")
-    except InputError:  # no run has a choice of k
-        return {}
-    drawings = [
-        lambda: comparison.hit_rates(found),
+    except InputError:
+        if filters["criterion"]:
+            raise
+        return {}  # no run has a choice of k
+    groups = [view("criteria", by=by)] if by else []
+    drawings: list[Callable[[], Picture]] = [
+        *(partial(comparison.hit_rates, each) for each in (found, *groups)),
         lambda: comparison.against_datasets(view("datasets")),
         lambda: comparison.agreement(view("agreement")),
     ]
@@ -160,9 +170,31 @@ def _best_criterion(compared: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
+def _by_preparation(datasets: Records) -> dict[str, Any]:
+    """The answer for one dataset that was prepared in several ways."""
+    sentences, ks = [], set()
+    for each in datasets:
+        if found := each["found"]:
+            ks.add(found["k"])
+            sentences.append(f"For {each['name']}, k = {found['k']} is recommended.")
+        elif each["votes"]:
+            ks.add(k := each["votes"][0][0])
+            sentences.append(f"For {each['name']}, k = {k} has the most votes.")
+    if len(ks) > 1:
+        lead = "The answer depends on how the data are prepared."
+        return {
+            "headline": f"{series(sorted(ks), last='or')} clusters",
+            "reasons": [lead, *sentences[:6]],
+        }
+    lead = f"That is so in each of the {len(datasets)} ways that the data were prepared."
+    return {"headline": k_in_words(min(ks, default=None)), "reasons": [lead, *sentences[:6]]}
+
+
 def _answers(datasets: Records, lead: RunRecord) -> dict[str, Any]:
-    if len(datasets) > 1:
+    if len({each["dataset"] for each in datasets}) > 1:
         return {"headline": "The number of clusters in each dataset", "reasons": []}
+    if len(datasets) > 1:
+        return _by_preparation(datasets)
     [only] = datasets
     if lead.recommendation:
         sentences = [*reasons(lead), f"That is run {lead.id}: {describe_run(lead)}."]

@@ -1,4 +1,4 @@
-"""The look of every picture. Figures are styled one by one: pyplot and its settings are not used."""
+"""The look of every picture. Figures are styled one by one, without pyplot or its settings."""
 
 import io
 import math
@@ -10,7 +10,6 @@ from functools import cache
 from typing import Any
 
 import matplotlib
-import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import LinearSegmentedColormap
@@ -79,12 +78,15 @@ def literal(text: object, most: int = 40) -> str:
 
 
 def wrapped(text: str, width: int, lines: int = 3) -> str:
-    parts = textwrap.wrap(short(text, 1000), width, max_lines=lines, placeholder="…")
+    parts = textwrap.wrap(
+        short(text, 1000).replace("k = ", "k\xa0=\xa0"), width, max_lines=lines, placeholder="…"
+    )
     return "\n".join(literal(part, width) for part in parts)
 
 
-def blank(width: float, height: float, layout: str | None = "constrained") -> Picture:
-    figure = Picture((width, height), facecolor="white", layout=layout or "none")
+def blank(width: float, height: float, fitted: bool = True) -> Picture:
+    figure = Picture((width, height), facecolor="white")
+    figure.set_layout_engine("constrained" if fitted else "none")
     FigureCanvasAgg(figure)
     return figure
 
@@ -96,7 +98,7 @@ def single(width: float, height: float) -> tuple[Picture, Axes]:
 
 def small() -> tuple[Picture, Axes]:
     """With fixed margins, so that many line up on a page."""
-    figure = blank(2.3, 1.45, layout=None)
+    figure = blank(2.3, 1.45, fitted=False)
     return figure, calm(figure.add_axes((0.19, 0.14, 0.79, 0.8)))
 
 
@@ -121,9 +123,9 @@ def calm(axes: Axes) -> Axes:
     return axes
 
 
-def value_axis(axes: Axes, side: str = "y", whole: bool = False) -> None:
+def value_axis(axes: Axes, side: str = "y") -> None:
     axis = axes.yaxis if side == "y" else axes.xaxis
-    axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10], integer=whole))
+    axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     axis.grid(True, color=RULE, linewidth=0.6)
 
 
@@ -141,7 +143,8 @@ def k_axis(axes: Axes, ks: Sequence[int], marked: int | None = None, most: int =
 def colour_bar(figure: Picture, image: Any, label: str, shares: bool = True) -> None:
     bar = figure.colorbar(image, shrink=min(1, 2 / figure.get_figheight()), aspect=18, pad=0.03)
     bar.set_label(label, size=SMALL, color=MUTED)
-    bar.set_ticks(np.linspace(*image.get_clim(), 3).tolist())
+    low, high = image.get_clim()
+    bar.set_ticks([low, (low + high) / 2, high])
     if shares:
         bar.formatter = PercentFormatter(1)
     bar.ax.tick_params(length=0, labelsize=SMALL, labelcolor=MUTED)

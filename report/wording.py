@@ -49,6 +49,6 @@ def series(items: Iterable[object], most: int = 12, last: str = "and") -> str:
 def settings(values: Mapping[str, Any]) -> str:
     return ", ".join(
         f"{name}={number(value) if isinstance(value, float) else value}"
-        for name, value in values.items()
+        for name, value in sorted(values.items())
         if value is not None
     )

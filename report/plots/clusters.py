@@ -50,7 +50,9 @@ def _draw_points(axes: Axes, places: Floats, labels: Labels) -> None:
     for cluster in clusters:
         own = places[labels == cluster]
         marker = "x" if cluster == NOISE else style.MARKERS[cluster % len(style.MARKERS)]
-        points = axes.scatter(*own.T, s=size, c=colour(cluster), marker=marker, alpha=0.75)
+        points = axes.scatter(
+            own[:, 0], own[:, 1], size, colour(cluster), marker=marker, alpha=0.75
+        )
         points.set(linewidth=0.6 * (cluster == NOISE), rasterized=len(labels) > MOST_DRAWN)
         if cluster != NOISE and 1 < len(clusters) <= MOST_NUMBERED:
             # On one of its rows, since the middle of a ring or a crescent is not in it.
@@ -74,7 +76,8 @@ def silhouettes(run: RunRecord, choice: Choice) -> Picture:
     by_cluster = widths_by_cluster(run.preparation, choice)
     every = np.concatenate(list(by_cluster.values()))
     figure, axes = style.single(4.8, 3.7)
-    top, middles = 0.0, {}
+    top = 0.0
+    middles: dict[float, int] = {}  # of the clusters that have room for a name
     for cluster, widths in by_cluster.items():
         ranks = np.linspace(0, len(widths), min(len(widths), 120) + 1).round().astype(int)
         steps = np.sort(widths)[::-1][np.minimum(ranks, len(widths) - 1)]

@@ -12,17 +12,19 @@ from ...storage.comparing.wording import counted
 from ...storage.queries import Records
 from .. import style
 from ..style import BLUE, INK, SMALL, Picture, literal
-from ..wording import percent
+from ..wording import percent, series
 from .grids import MOST_NAMED, grid
 
 
 def hit_rates(found: Comparison) -> Picture:
     records = found.records
-    if records[0]["hit_rate"] is None:
+    if all(each["hit_rate"] is None for each in records):
         raise InputError(
             "No run has a known k, so there are no hits. Set dataset.label or dataset.true_k, "
             "or plot agreement."
         )
+    if found.by:
+        return _hits_in_groups(found)
     rate, low, high = (
         [each[name] for each in records] for name in ("hit_rate", "hit_low", "hit_high")
     )
@@ -41,6 +43,20 @@ def hit_rates(found: Comparison) -> Picture:
         "a miss. Bars are 95% intervals that count datasets, not runs."
     )
     return style.finished(figure, "How often each criterion finds the known k", note)
+
+
+def _hits_in_groups(found: Comparison) -> Picture:
+    def group(record: dict[str, object]) -> str:
+        return ", ".join(str(record[key]) for key in found.by)
+
+    cells = {
+        (r["criterion"], group(r)): (r["hit_rate"], percent(r["hit_rate"])) for r in found.records
+    }
+    groups = list(dict.fromkeys(map(group, found.records)))
+    figure, _, image = grid(cells, best_first(found.records, "criterion", "hit_rate"), groups)
+    style.colour_bar(figure, image, "Runs that find the known k")
+    note = "Within each group, on the runs that its criteria share. A no-pick is a miss."
+    return style.finished(figure, f"Hit rates by {series(found.by)}", note)
 
 
 def best_first(records: Records, side: str, figure: str) -> list[str]:
@@ -93,7 +109,7 @@ def agreement(found: Comparison) -> Picture:
     figure, _, image = grid(cells, names, names)
     style.colour_bar(figure, image, "Runs with the same pick")
     note = (
-        f"The percentage of {counted(found.records[0]['runs'], 'shared run')} on which two criteria "
-        "pick the same k. Those that agree are placed together."
+        f"The percentage of {counted(found.records[0]['runs'], 'shared run')} on which two "
+        "criteria pick the same k. Those that agree are placed together."
     )
     return style.finished(figure, "Which criteria agree", note)

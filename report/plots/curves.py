@@ -48,6 +48,8 @@ class Panel:
         if self.pick:
             rule = self.pick.rule
             return READINGS.get(rule.name, rule.name).format(**rule.params)
+        if self.curve.kind == "external":
+            return "against the known classes"
         return f"{self.curve.better} is better" if self.curve.better else ""
 
     @property

@@ -32,7 +32,8 @@ def grid(
     down = min((0.25 if written else 0.15) * len(rows), 12)
     left, top = (min(max(map(len, side)), NAME) for side in (rows, columns))
     figure, axes = style.single(
-        max(across + 0.065 * left + 1.3, 5.2), max(down, 0.9) + 0.05 * top + 0.4
+        max(across + 0.065 * left + 1.3, 5.2),
+        max(down, 0.9) + (0.05 if written else 0.065) * top + 0.4,
     )
     shades = [[cells.get((row, column), (None,))[0] for column in columns] for row in rows]
     values = np.array(shades, float)
@@ -45,7 +46,12 @@ def grid(
         axes.hlines(np.arange(1, len(rows)) - 0.5, -0.5, len(columns) - 0.5, "white", linewidth=1)
     if len(columns) <= MOST_NAMED:
         names = [literal(name, NAME) for name in columns]
-        axes.set_xticks(range(len(columns)), names, rotation=50, ha="left", rotation_mode="anchor")
+        slant: dict[str, Any] = (
+            {"rotation": 50, "ha": "left", "rotation_mode": "anchor"}
+            if written
+            else {"rotation": 90}
+        )
+        axes.set_xticks(range(len(columns)), names, **slant)
         axes.vlines(np.arange(1, len(columns)) - 0.5, -0.5, len(rows) - 0.5, "white", linewidth=1)
     for y, x in np.ndindex(*values.shape) if written else ():
         if text := cells.get((rows[y], columns[x]), (None, ""))[1]:

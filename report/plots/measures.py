@@ -41,20 +41,20 @@ def surrogates(records: Records, names: Sequence[str] = ()) -> Picture:
     for row in records:
         column = columns[tuple(row[name] for name in DATA)]
         by_series[row["measure"], row["distance"]][column] = row["correlation"]
-    cells, rows = {}, {}
+    cells = {}
     for row in ranking:
         measure, values = row["measure"], by_series[row["measure"], row["distance"]]
         differs = any(other != values for (name, _), other in by_series.items() if name == measure)
         name = f"{measure} ({row['distance']})" if differs else measure
-        rows[name] = None
         for column, value in {**values, MEAN: row["correlation"]}.items():
             cells[name, column] = (value, fixed(value))
+    rows = list(dict.fromkeys(name for name, _ in cells))
     shown = [*columns.values(), *[MEAN] * (len(columns) > 1)]
-    figure, _, image = grid(cells, list(rows), shown, style.TWO_WAYS, low=-1)
+    figure, _, image = grid(cells, rows, shown, style.TWO_WAYS, low=-1)
     style.colour_bar(figure, image, "Correlation", shares=False)
     note = (
-        f"{records[0]['method'].title()} correlation over each dataset's partitions, signed so that "
-        f"positive is good. The best is {next(iter(rows))}, with {fixed(ranking[0]['correlation'])}."
+        f"{records[0]['method'].title()} correlation over each dataset's partitions, signed so "
+        f"that positive is good. The best is {rows[0]}, with {fixed(ranking[0]['correlation'])}."
     )
     return style.finished(figure, f"What tracks {records[0]['external']}", note)
 

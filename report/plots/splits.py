@@ -24,7 +24,7 @@ def splits(run: RunRecord, choice: Choice) -> Picture:
     columns = _stacked([stored[k].labels for k in ks])
     gap = GAPS / max(column.max() for column in columns)
     tops = [_tops(column, gap) for column in columns]
-    figure, axes = style.single(max(4.8, 0.62 * len(ks)), 3.5)
+    figure, axes = style.single(4.8, 3.5)
     for x, (k, column) in enumerate(zip(ks, columns)):
         shares = np.bincount(column) / len(column)
         colours = [INK] * k + [FAINT] * (len(shares) - k)
@@ -36,8 +36,8 @@ def splits(run: RunRecord, choice: Choice) -> Picture:
     axes.set(yticks=[], xlabel="k")
     axes.spines["bottom"].set_visible(False)
     note = (
-        f"Bars are {run.sweep.clusterer}'s clusters. Ribbons are rows, coloured by their cluster "
-        f"in the {'recommended ' * bool(choice.view)}partition with k = {choice.k}. "
+        f"Bars are the clusters by {run.sweep.clusterer}. Ribbons are rows, coloured by their "
+        f"cluster in the {'recommended ' * bool(choice.view)}partition with k = {choice.k}. "
         "Ribbons that cross mean that clusters are redrawn, not just split."
     )
     return style.finished(figure, "How the clusters split as k grows", note)

@@ -16,7 +16,7 @@ from ..wording import percent, series
 from .curves import Panel, draw_threshold, panels_of, title_panel
 
 NOTE = (
-    "Dots are medians of the repeats, thick bars their middle half and thin bars their range. "
+    "Of the repeats, dots are the median, thick bars the middle half and thin bars the range. "
     "Grey is data with no clusters, and a dashed line is the method's threshold."
 )
 REPEATS = {
@@ -114,7 +114,7 @@ def consensus(run: RunRecord, k: int) -> Picture:
     style.colour_bar(figure, image, "Subsamples that join the pair")
     title = f"Consensus at k = {k}: {percent(stored[k]['pac'])} of pairs are ambiguous"
     note = (
-        f"{counted(len(labels), 'random row')}, sorted by {run.sweep.clusterer}'s clusters. "
+        f"{counted(len(labels), 'random row')}, in their clusters by {run.sweep.clusterer}. "
         "Stable clusters are solid blocks with nothing between them."
     )
     return style.finished(figure, title, note)

@@ -1,0 +1,195 @@
+"""Each picture shows the stored figures, from Python and from the command line."""
+
+import sys
+from pathlib import Path
+from xml.etree import ElementTree
+
+import matplotlib
+import numpy as np
+import pytest
+from scipy.spatial.distance import pdist, squareform
+from sklearn.decomposition import PCA
+from sklearn.metrics import silhouette_samples
+
+import whichk
+from whichk.report.answer import choose
+from whichk.report.kinds import KINDS
+from whichk.report.sample import flatten, widths_by_cluster
+from whichk.report.style import rendered
+
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+OF_MANY = {"hits", "datasets", "agreement", "surrogates"}
+
+
+def svg_text(content):
+    return [each.text for each in ElementTree.fromstring(content).iterfind(".//{*}text")]
+
+
+def cells(figure):
+    """A grid's texts by the names of their row and column."""
+    axes = figure.axes[0]
+    rows, columns = (
+        [t.get_text() for t in side.get_ticklabels()] for side in (axes.yaxis, axes.xaxis)
+    )
+    return {
+        (rows[t.get_position()[1]], columns[t.get_position()[0]]): t.get_text() for t in axes.texts
+    }
+
+
+def test_curves_show_the_values_errors_and_picks(selection):
+    by_name = {axes.get_title("left"): axes for axes in selection.plot().axes}
+    assert by_name.keys() == selection.picks.keys()
+    for name, axes in by_name.items():
+        np.testing.assert_array_equal(axes.lines[0].get_ydata(), selection.curves[name])
+        [ring] = [line for line in axes.lines if line.get_gid() == "pick"]
+        k = selection.picks[name]
+        assert ring.get_xydata().tolist() == [[k, selection.curves[name][k]]]
+    bars = np.array(by_name["gap"].collections[0].get_segments())[:, :, 1]
+    np.testing.assert_allclose(np.ptp(bars, axis=1), 2 * selection.errors["gap"])
+
+
+def test_votes_count_the_picks(selection):
+    axes = selection.plot("votes").axes[0]
+    drawn = {
+        t.get_text(): sum(bars.datavalues)
+        for t, bars in zip(axes.get_yticklabels(), axes.containers)
+    }
+    picks = list(selection.picks.values())
+    assert drawn == {f"k = {k}": picks.count(k) for k in picks}
+
+
+def test_the_scatter_is_of_the_principal_components(selection, people):
+    drawn = [each.get_offsets() for each in selection.plot("scatter").axes[0].collections]
+    assert [len(each) for each in drawn] == [30, 20, 10]
+    expected = PCA(2).fit_transform(people.iloc[:, :3])
+    np.testing.assert_allclose(np.abs(np.concatenate(drawn)), np.abs(expected), atol=1e-8)
+
+
+def test_distances_in_a_plane_are_drawn_as_they_are(people):
+    distances = pdist(people.iloc[:, :2])
+    run = whichk.select_k(
+        squareform(distances), 3, metric="precomputed", criteria=["silhouette"]
+    ).run
+    np.testing.assert_allclose(pdist(flatten(run.preparation, choose(run)).places), distances)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan", "cosine"])
+def test_silhouette_widths_are_scikit_learns(people, metric):
+    X = people.iloc[:, :3]
+    found = whichk.select_k(X, range(2, 5), metric=metric, criteria=["silhouette"])
+    expected = silhouette_samples(X, found.labels(4), metric=metric)
+    widths = widths_by_cluster(found.run.preparation, choose(found.run, 4))
+    assert list(widths) == [0, 1, 2, 3]
+    for cluster, own in widths.items():
+        np.testing.assert_allclose(own, expected[found.labels(4) == cluster], atol=1e-7)
+
+
+def test_ribbons_carry_every_row_from_each_k_to_the_next(selection):
+    steps = selection.plot("splits").axes[0].collections
+    thickness = [[p.vertices[-2, 1] - p.vertices[0, 1] for p in step.get_paths()] for step in steps]
+    assert [sum(each) for each in thickness] == pytest.approx([1] * 4)
+    assert sorted(thickness[1]) == pytest.approx([10 / 60, 20 / 60, 30 / 60])
+
+
+def test_stability_and_consensus_show_the_stored_repeats(selection):
+    scores = {curve.measure: curve.scores for curve in selection.run.curves}
+    [axes] = whichk.plot("stability", selection, criterion="prediction_strength").axes
+    medians = [np.median(scores["prediction_strength"][k].details["repeats"]) for k in range(2, 6)]
+    assert axes.lines[0].get_ydata() == pytest.approx(medians)
+    [image] = selection.plot("consensus", 4).axes[0].images
+    np.testing.assert_allclose(
+        100 * image.get_array(), scores["pac"][4].details["consensus_percent"]
+    )
+
+
+def test_pictures_of_many_runs_show_the_stored_picks(demo):
+    picks = whichk.Results(demo).picks("demo")
+    axes = whichk.plot("hits", demo, study="demo").axes[0]
+    drawn = dict(zip((t.get_text() for t in axes.get_yticklabels()), axes.lines[0].get_xdata()))
+    assert drawn == picks.groupby("criterion").hit.mean().to_dict()
+    ward = picks[picks.clusterer == "ward"]
+    assert cells(whichk.plot("datasets", demo, study="demo", clusterer="ward")) == {
+        (row.criterion, f"{row.dataset} (3)"): str(row.k) for row in ward.itertuples()
+    }
+    grouped = cells(whichk.plot("hits", demo, study="demo", by="clusterer"))
+    rates = picks.groupby(["criterion", "clusterer"]).hit.mean()
+    assert grouped == {key: f"{rate:.0%}" for key, rate in rates.items()}
+    ks = picks.pivot(index="run_id", columns="criterion", values="k")
+    same = cells(whichk.plot("agreement", whichk.Results(demo), study="demo"))
+    assert same == {
+        (a, b): f"{100 * (ks[a] == ks[b]).mean():.0f}" for a in ks for b in ks if a != b
+    }
+
+
+def test_pictures_of_measures_show_what_is_stored(demo):
+    results = whichk.Results(demo)
+    scores = results.scores("demo", dataset="iris")
+    scores = scores.pivot(index=["run_id", "k"], columns="measure", values="value")
+    expected = scores.silhouette.corr(scores.adjusted_mutual_information)
+    drawn = cells(whichk.plot("surrogates", demo, study="demo"))["silhouette", "iris"]
+    assert float(drawn.replace("−", "-")) == pytest.approx(expected, abs=0.005)
+    verdicts = cells(whichk.plot("axioms", demo))
+    assert (verdicts["rand", "symmetry"], verdicts["rand", "n_invariance"]) == ("✓", "✗")
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_command_draws_every_kind(cli, demo, kind):
+    study = [] if kind == "axioms" else ["--study", "demo" if kind in OF_MANY else "people"]
+    cli("plot", kind, *study, "-o", "picture.svg", "--db", demo)
+    assert len(svg_text(Path("picture.svg").read_bytes())) > 5
+
+
+def test_formats_and_the_default_name(cli, demo):
+    cli("plot", "votes", "--study", "people", "--db", demo)
+    first = Path("votes.png").read_bytes()
+    cli("plot", "votes", "--study", "people", "--db", demo)
+    assert first.startswith(b"\x89PNG") and Path("votes.png").read_bytes() == first
+    cli("plot", "scatter", "--study", "people", "--criterion", "gap", "-o", "a.pdf", "--db", demo)
+    assert Path("a.pdf").read_bytes().startswith(b"%PDF")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "advice"),
+    [
+        ("curvs", "Did you mean curves"),
+        ("curves --study demo", "4 runs match"),
+        ("curves --study people --criterion gapp", "Did you mean gap"),
+        ("scatter --study people --k 9", "no partition with k = 9"),
+        ("silhouettes --study people --k 1", "two clusters or more"),
+        ("consensus --run 2", "criteria=[pac]"),
+        ("stability --run 2", "no stability repeats"),
+        ("votes --run 1 --dpi 0", "from 30 to 1200"),
+        ("hits --k 3", "leave k out"),
+        ("agreement --by seed", "has no groups"),
+        ("axioms --study demo", "belong to no study"),
+        ("votes --run 1 -o votes.gif", ".png, .svg or .pdf"),
+        ("votes --run 1 -o nowhere/votes.png", "Cannot write"),
+    ],
+)
+def test_a_mistake_gets_advice_and_no_file(cli, demo, folder, arguments, advice):
+    assert advice in cli("plot", *arguments.split(), "--db", demo, status=2).err
+    assert not list(folder.iterdir())
+
+
+def test_a_figure_shows_in_a_notebook_and_leaves_pyplot_alone(selection, monkeypatch):
+    monkeypatch.setitem(sys.modules, "matplotlib.pyplot", None)  # importing it now fails
+    before = list(dict.items(matplotlib.rcParams))  # a plain lookup would choose a backend
+    figure = selection.plot("votes")
+    assert figure._repr_png_()[0].startswith(b"\x89PNG")
+    assert list(dict.items(matplotlib.rcParams)) == before
+    assert "3 clusters" in selection._repr_html_()
+
+
+@pytest.mark.parametrize(
+    "name", ["<script>x</script>", r"$x_$ \$ $\oops$", "=1+1", "年齢 आयु", "_a & b"]
+)
+def test_a_name_stays_text(people, name):
+    table = people[["age", "spend"]].rename(columns={"age": name, "spend": "a\x01\nb" + "c" * 300})
+    found = whichk.select_k(table, 3, criteria=["silhouette"])
+    found.run.dataset = name
+    figure = found.plot("scatter")
+    texts = svg_text(rendered(figure, "svg"))
+    assert name in texts and f"{name}: 3 clusters by kmeans" in texts
+    assert max(map(len, texts)) < 60
+    figure.savefig("a.png", bbox_inches="tight")
+    figure.savefig("a.pdf")
