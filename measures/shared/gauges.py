@@ -78,7 +78,8 @@ class Gauge(Space):
     def to_rows(self, centres: Floats) -> Floats:
         """Distances shaped (centres, rows)."""
         seen = self.view(centres)
-        distances = self._tiled(seen) if self.m < LONG_ROWS else self._along_rows(seen, self.seen)
+        few = len(centres) <= 2 and self.m >= LONG_ROWS
+        distances = self._along_rows(seen, self.seen) if few else self._tiled(seen)
         return self._finished(distances, self._blank_among(seen), self._blank)
 
     def among(self, centres: Floats) -> Floats:

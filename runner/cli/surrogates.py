@@ -65,7 +65,7 @@ def _show_correlations(args: Namespace, records: Records) -> None:
 def _side_by_side(by_distance: dict[str, float | None]) -> str:
     """One figure where the distance makes no difference."""
     values = dict.fromkeys(by_distance.values())
-    return " / ".join("    -" if each is None else f"{each:5.2f}" for each in values)
+    return " / ".join("    -" if each is None else f"{each:z5.2f}" for each in values)
 
 
 def _verdict(ranking: Records) -> str:
@@ -89,7 +89,7 @@ def _verdict(ranking: Records) -> str:
 def _show_groups(args: Namespace, records: Records) -> None:
     first, naming = records[0], _dataset_naming(records)
     _heading(f"Mean {first['external']} by {first['by']}.")
-    cells = {(naming(row), row["group"]): f"{row['mean']:.3f}" for row in records}
+    cells = {(naming(row), row["group"]): f"{row['mean']:z.3f}" for row in records}
     _write_grid(args, cells, first["by"])
 
 
@@ -102,7 +102,7 @@ def _show_tests(args: Namespace, records: Records) -> None:
     print("Wilcoxon's test, with Holm's correction in each dataset. Pairs are not independent.\n")
     names = ["mean_difference", "p", "p_holm"]
     rows = [
-        [naming(row), row["group"], row["pairs"], *(f"{row[name]: .4f}" for name in names)]
+        [naming(row), row["group"], row["pairs"], *(f"{row[name]: z.4f}" for name in names)]
         for row in records
     ]
     write_rows(args, ["dataset", first["by"], "pairs", *names], rows)

@@ -18,7 +18,7 @@ from .guides import Guide, guiding_measure
 from .iterations import Step, Update, iterate, means, medians, online
 from .starts import GUIDED, SEEDED, Init, Starter
 
-THREADED_CELLS = 100_000  # on less data, threads would mostly wait for the interpreter
+THREADED_CELLS = 500_000  # on less data, threads would mostly wait for the interpreter
 
 
 @dataclass(frozen=True)
