@@ -84,13 +84,13 @@ def component_silhou(p: Partition, *, distance: Choice = "own") -> Score:
     return _shared(p, ("silhou", distance), score)
 
 
-@evaluator(min_k=1)
+@evaluator(min_k=1, splits_noise=True)
 def component_aic(p: Partition) -> float:
     """L + 4km, where L = Σ n_c Σ_j ln(column j's variance + its variance in cluster c)"""
     return _penalised(p, 2)
 
 
-@evaluator(min_k=1)
+@evaluator(min_k=1, splits_noise=True)
 def component_bic(p: Partition) -> float:
     """L + 2km ln n, with the L of component_aic"""
     return _penalised(p, math.log(p.n))
