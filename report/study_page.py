@@ -17,7 +17,7 @@ from ..storage.comparing.wording import counted
 from ..storage.database import Database, rows
 from ..storage.queries import Records
 from ..storage.reading import load_run
-from ..storage.records import DONE, RunRecord
+from ..storage.records import DONE, RECOMMENDED, RunRecord
 from ..storage.views import v_picks, v_runs
 from .html import optional
 from .methods import define, study_methods
@@ -56,7 +56,9 @@ def study_page(
     count = len({run["dataset"] for run in runs})
     methods = study_methods(runs, count, used, leads[0].libraries)
     studies = sorted({run["study"] for run in runs})
-    ranked = count > 1 and compared and compared["records"][0]["hit_rate"] is not None
+    # A best criterion is the headline only if the criteria share several datasets.
+    first = compared["records"][0] if compared else None
+    ranked = first and first["datasets"] > 1 and first["hit_rate"] is not None
     return {
         "title": series(studies, 4),
         "kind": "Study" if len(studies) == 1 else "Comparison",
@@ -159,14 +161,15 @@ def _best_criterion(compared: Mapping[str, Any]) -> dict[str, Any]:
     ]
     if not best["hit_rate"]:
         return {"headline": "No criterion finds the known k", "reasons": compared["notes"][:1]}
+    names = ["whichk's recommendation" if name == RECOMMENDED else name for name in tied]
     rate = (
         f"{'It does' if len(tied) == 1 else 'Each does'} so in {percent(best['hit_rate'])} of "
         f"{counted(best['labelled_runs'], 'run')}, with a 95% interval of "
         f"{percent(best['hit_low'])} to {percent(best['hit_high'])}."
     )
     return {
-        "headline": f"{series(tied, 3)} find{'s' * (len(tied) == 1)} the known k most often",
-        "reasons": [rate, *(note for note in compared["notes"] if "Friedman" in note)],
+        "headline": f"{series(names, 3)} find{'s' * (len(tied) == 1)} the known k most often",
+        "reasons": [rate, *(n for n in compared["notes"] if "Friedman" in n or "Left out" in n)],
     }
 
 

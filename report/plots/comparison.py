@@ -36,6 +36,7 @@ def hit_rates(found: Comparison) -> Picture:
         axes.text(1.12, row, percent(rate[row]), size=SMALL, color=INK, ha="right", va="center")
     axes.set_yticks(rows, [literal(each["criterion"], 30) for each in records], color=INK)
     axes.set(xlim=(0, 1), ylim=(len(records) - 0.4, -0.6))
+    axes.tick_params("y", pad=8)
     style.value_axis(axes, "x")
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     note = (

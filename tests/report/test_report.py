@@ -162,6 +162,13 @@ def test_a_comparison_leads_with_the_best_criterion(cli, demo):
     assert "Hit rates by clusterer" in Path("a.html").read_text("utf-8")
 
 
+def test_one_shared_dataset_makes_no_best_criterion(cli):
+    for dataset, criteria in (("iris", "[silhouette,jump]"), ("wine", "[silhouette]")):
+        cli("run", f"dataset={dataset}", f"criteria={criteria}", "k.max=4", "recommend=false")
+    cli("report")
+    assert "The number of clusters in each dataset" in words("report.html")
+
+
 def test_one_dataset_in_several_runs_and_a_failed_one(cli, db):
     grid = ["dataset=iris", "clusterer=kmeans,ward,average", "criteria=[silhouette]", "k.max=3"]
     cli("run", "-m", "study=../up", *grid, "recommend=false")
