@@ -1,11 +1,14 @@
 """Labels of any type as integer codes."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from .base import NOISE, Indices, InputError, Labels
 from .shared.lanes import kernel
+
+_UNSEEN = -2
 
 
 def encode(labels: Any, *, noise: bool = True) -> Labels:
@@ -26,12 +29,8 @@ def encode(labels: Any, *, noise: bool = True) -> Labels:
     if values.dtype.kind in "iub":
         low, high = int(values.min()), int(values.max())
         if high - low <= 4 * len(values) + 1024 and high < 2**63:
-            table = np.full(high - low + 1, -2, np.int32)
-            if noise and low <= NOISE <= high:
-                table[NOISE - low] = NOISE
-            codes = np.empty(len(values), np.int32)
-            _number_by_appearance(np.require(values, np.int64, ["C", "W"]), low, table, codes)
-            return codes
+            whole = np.require(values, np.int64, ["C", "W"])[None]
+            return _renumber(whole, low, high, NOISE if noise else low - 1)[0][0]
     import pandas as pd
 
     codes, names = pd.factorize(values, use_na_sentinel=noise)
@@ -41,14 +40,31 @@ def encode(labels: Any, *, noise: bool = True) -> Labels:
     return encode(np.where(np.isin(codes, minus_one), NOISE, codes))
 
 
+def encode_each(labelings: Sequence[Any]) -> tuple[Labels, Indices]:
+    """Many labelings of small whole numbers at once, and the number of clusters in each."""
+    values = np.array(labelings, np.int64)
+    return _renumber(values, int(values.min()), int(values.max()), NOISE)
+
+
+def _renumber(values: Indices, low: int, high: int, noise: int) -> tuple[Labels, Indices]:
+    tables = np.full((len(values), high - low + 1), _UNSEEN, np.int32)
+    if low <= noise <= high:
+        tables[:, noise - low] = NOISE
+    codes = np.empty(values.shape, np.int32)
+    _number_by_appearance(values, low, tables, codes)
+    return codes, tables.max(axis=1) + 1
+
+
 @kernel
-def _number_by_appearance(values: Indices, low: int, table: Labels, codes: Labels) -> None:
-    count = 0
-    for i in range(len(values)):
-        if table[values[i] - low] == -2:
-            table[values[i] - low] = count
-            count += 1
-        codes[i] = table[values[i] - low]
+def _number_by_appearance(values: Indices, low: int, tables: Labels, codes: Labels) -> None:
+    for row in range(len(values)):
+        count = 0
+        for i in range(values.shape[1]):
+            at = values[row, i] - low
+            if tables[row, at] == _UNSEEN:
+                tables[row, at] = count
+                count += 1
+            codes[row, i] = tables[row, at]
 
 
 def cluster_sizes(labels: Labels) -> Indices:

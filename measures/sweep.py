@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeVar
 import numpy as np
 
 from .base import Labels, Score, Undefined
-from .labels import encode
+from .labels import encode, encode_each
 from .options import resolve_options
 from .partition import Partition
 from .registry import Measure, get_measure
@@ -25,7 +25,7 @@ Classifier = Literal["centroid", "medoid", "neighbour", "dlda"]
 class Method:
     """A clusterer, as measures see it."""
 
-    # fit(space, ks, seed) -> {k: labels}, for ascending ks >= 2. It may leave some out.
+    # fit(space, ks, seed) -> {k: labels from -1 to n}, for ascending ks >= 2; it may skip some.
     fit: Callable[..., Mapping[int, Any]]
     classifier: Classifier = "neighbour"  # the one that places new rows as it would
     rotation_invariant: bool = False  # so wide data may be fitted in fewer columns
@@ -127,9 +127,11 @@ class Sweep:
             raise Undefined("it refits the clusterer, and only partitions were given")
         wanted = [k for k in ks if 1 < k < space.n]
         fits = self.method.fit(space, wanted, seed) if wanted else {}
-        coded = {k: encode(fits[k]) for k in wanted if k in fits}
-        coded[1] = np.zeros(space.n, np.int32)
-        return {k: coded[k] for k in ks if k in coded and coded[k].max() == k - 1}
+        coded = {1: np.zeros(space.n, np.int32)} if 1 in ks else {}
+        if given := [k for k in wanted if k in fits]:
+            codes, counts = encode_each([fits[k] for k in given])
+            coded |= {k: labels for k, labels, count in zip(given, codes, counts) if count == k}
+        return coded
 
     def for_every_k(
         self,

@@ -23,7 +23,6 @@ from .spec import Spec, settings_of
 from .tasks import Data, Listener, Question, Task, ask, perform
 
 KEPT_BYTES = 1e9  # data beyond this is read again when its turn comes
-TASKS_FOR_PROCESSES = 24  # fewer do not repay starting workers, and use threads instead
 
 
 @dataclass
@@ -97,7 +96,7 @@ def execute(plan: Plan, ledger: Ledger) -> list[RunRecord]:
         tasks = _with_data(todo)
         if settings.executor == "dask":
             finished = on_dask(tasks, settings.scheduler, jobs)
-        elif workers > 1 and sum(len(each) for _, each in todo) >= TASKS_FOR_PROCESSES:
+        elif workers > 1 and _repays_processes([task for _, each in todo for task in each]):
             finished = in_processes(tasks, workers)
         else:
             finished = iter(())
@@ -113,10 +112,15 @@ def execute(plan: Plan, ledger: Ledger) -> list[RunRecord]:
     return ledger.runs
 
 
+def _repays_processes(tasks: list[Task]) -> bool:
+    """Starting workers takes a second or two, so a small study uses threads instead."""
+    return len(tasks) >= 24 or (len(tasks) > 1 and sum(len(task.works) for task in tasks) >= 400)
+
+
 def _tasks(batch: Batch, plugins: list[Plugin], ledger: Ledger) -> list[Task]:
     """What is left to do. Runs with nothing missing are finished here and now."""
     questions: dict[str, Question] = {}
-    groups: dict[tuple[int, str], Task] = {}
+    groups: dict[tuple[object, ...], Task] = {}
     for work in batch.works:
         if work.spec.recommend:
             question = ask(work.spec, work.content)
@@ -125,7 +129,8 @@ def _tasks(batch: Batch, plugins: list[Plugin], ledger: Ledger) -> list[Task]:
             conclude(work)
             ledger.finish(work, None)
         else:
-            key = work.spec.seed, work.run.sweep.clusterer
+            sweep = work.run.sweep
+            key = sweep.seed, sweep.clusterer, str(sweep.params.get("distance"))
             groups.setdefault(key, Task(plugins=plugins)).works.append(work)
     unanswered = [Task(question=each) for each in questions.values() if not ledger.recall(each)]
     return unanswered + list(groups.values())

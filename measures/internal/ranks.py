@@ -15,6 +15,7 @@ from ..base import Floats, Indices, Labels, Score, Undefined, ratio
 from ..partition import Partition
 from ..registry import register_measure
 from ..shared.lanes import kernel
+from ..shared.pairs import row_sums
 from ..shared.sampling import jackknife, stratified_rows
 from ..shared.space import Space
 
@@ -40,16 +41,31 @@ class Ranking(NamedTuple):
         return pairs * (pairs - 1) / 2
 
 
-@index(better="lower", presets=["nbclust", "all"], source="Hubert and Levin 1976")
+@index(better="lower", needs=["sums"], presets=["nbclust", "all"], source="Hubert and Levin 1976")
 def c_index(p: Partition, *, exact: bool = False) -> Score:
     """Where the sum of distances within clusters lies between its least and greatest possible"""
+    if p.n > SORTED_ROWS:
+        return _from_ranking(
+            p, lambda r: _position(r.within_sum, r.least_sum, r.greatest_sum), exact
+        )
+    # It needs only the distances in order, not whose they are, and those sort far faster.
+    distances = p.space.cached("sorted distances", lambda: _sorted_in_place(p.space.condensed()))
+    sums = row_sums(p)
+    count = sums.within_pairs
+    return Score(
+        _position(sums.mean_within * count, distances[:count].sum(), distances[-count:].sum())
+    )
 
-    def position(r: Ranking) -> float:
-        if r.greatest_sum - r.least_sum <= 1e-12 * r.greatest_sum:
-            raise Undefined("the distances do not vary")
-        return max(r.within_sum - r.least_sum, 0) / (r.greatest_sum - r.least_sum)
 
-    return _from_ranking(p, position, exact)
+def _sorted_in_place(values: Floats) -> Floats:
+    values.sort()
+    return values
+
+
+def _position(value: float, least: float, greatest: float) -> float:
+    if greatest - least <= 1e-12 * greatest:
+        raise Undefined("the distances do not vary")
+    return (value - least) / (greatest - least) if value - least > 1e-12 * value else 0.0
 
 
 @index(source="Baker and Hubert 1975")

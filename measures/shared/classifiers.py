@@ -26,11 +26,12 @@ def classify(
         return _nearest_of_each(space.distances_to(test)(rows), fits)
     if not space.has_means:
         raise Undefined(f"its classifier needs cluster means, which metric={space.metric} lacks")
-    known, new = space.points[train], space.points[test]
+    known, new = space.take(train).points, space.take(test).points
     if classifier == "dlda":
         return {k: _discriminate(known, labels, k, new) for k, labels in fits.items()}
-    centroids = [scatter(known, labels, k).centroids for k, labels in fits.items()]
-    return _nearest_of_each(distances_to(new)(np.concatenate(centroids)), fits)
+    members = _memberships(fits)
+    centroids = members @ known / members.sum(axis=1, keepdims=True)
+    return _nearest_of_each(distances_to(new)(centroids), fits)
 
 
 def nearest_exemplar(exemplars: Points, points: Points, metric: str) -> tuple[Indices, Floats]:
@@ -46,11 +47,16 @@ def nearest_exemplar(exemplars: Points, points: Points, metric: str) -> tuple[In
 
 def medoids(space: Space, train: Indices, fits: Mapping[int, Labels]) -> list[Indices]:
     """For each partition, the position in `train` of each cluster's medoid."""
-    indicators = np.concatenate([labels == np.arange(k)[:, None] for k, labels in fits.items()])
-    columns = indicators.T.astype(float)
-    sums = np.concatenate(space.map_blocks(lambda _, block: block @ columns, train, train))
-    positions = np.where(indicators, sums.T, np.inf).argmin(axis=1)
+    members = _memberships(fits)
+    sums = np.concatenate(space.map_blocks(lambda _, block: block @ members.T, train, train))
+    positions = np.where(members, sums.T, np.inf).argmin(axis=1)
     return np.split(positions, np.cumsum(list(fits))[:-1])
+
+
+def _memberships(fits: Mapping[int, Labels]) -> Floats:
+    """A row for each cluster of each partition in turn: 1 for its members, 0 for other rows."""
+    clusters = np.arange(max(fits), dtype=np.int32)[:, None]
+    return np.concatenate([labels == clusters[:k] for k, labels in fits.items()], dtype=float)
 
 
 def _discriminate(known: Points, labels: Labels, k: int, new: Points) -> Labels:
@@ -70,7 +76,7 @@ def _discriminate(known: Points, labels: Labels, k: int, new: Points) -> Labels:
 def _nearest_of_each(distances: Floats, fits: Mapping[int, Labels]) -> dict[int, Labels]:
     """`distances` has a row for each cluster of each partition in turn."""
     labels = np.zeros((len(fits), distances.shape[1]), np.int32)
-    _argmin_by_partition(np.array(distances, order="C"), np.array(list(fits)), labels)
+    _argmin_by_partition(np.ascontiguousarray(distances), np.array(list(fits)), labels)
     return dict(zip(fits, labels))
 
 

@@ -6,7 +6,18 @@ import numpy as np
 
 from ..base import Floats, Indices, Undefined
 from .distances import FORMULAS, GIVEN, aligned, tile, tile_distances
-from .lanes import WIDTH, differing, filled, kernel, load, lowest_bit, store, where_less
+from .lanes import (
+    WIDTH,
+    differing,
+    filled,
+    greater,
+    kernel,
+    lesser,
+    load,
+    lowest_bit,
+    store,
+    where_less,
+)
 from .space import Space
 
 SPARSE_TREE_ROWS = 15_000  # sparse rows go through a distance matrix
@@ -93,12 +104,11 @@ def _prim(
         nearest, least = newest, np.inf
         for t in range(len(tiles)):
             new, floor = tile_distances(tiles, t, points, newest, formula), load(floors, (t,))
-            floor = where_less(floor, own, own, floor)
-            new, old = where_less(new, floor, floor, new), load(reach, (t,))
+            new, old = greater(new, greater(floor, own)), load(reach, (t,))
             store(parents, (t,), where_less(new, old, filled(tiles, newest), load(parents, (t,))))
-            new, bar = where_less(new, old, new, old), filled(tiles, least)
+            new, bar = lesser(new, old), filled(tiles, least)
             store(reach, (t,), new)
-            closer = differing(where_less(new, bar, new, bar), bar)
+            closer = differing(lesser(new, bar), bar)
             while closer:
                 lane = lowest_bit(closer)
                 if reach[t, lane] < least:

@@ -124,6 +124,20 @@ def where_less(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
 
 
 @intrinsic
+def lesser(_: Any, a: Any, b: Any) -> Any:
+    return a(a, b), lambda c, builder, s, args: builder.select(
+        builder.fcmp_ordered("<", *args), *args
+    )
+
+
+@intrinsic
+def greater(_: Any, a: Any, b: Any) -> Any:
+    return a(a, b), lambda c, builder, s, args: builder.select(
+        builder.fcmp_ordered(">", *args), *args
+    )
+
+
+@intrinsic
 def differing(_: Any, a: Any, b: Any) -> Any:
     """An integer with a bit set for each lane in which `a` and `b` differ."""
 

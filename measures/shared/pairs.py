@@ -6,21 +6,22 @@ partition. No n × n matrix is held.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from ..base import Floats, Indices, Labels, Score, Undefined
 from ..partition import Partition
-from .distances import aligned
-from .lanes import WIDTH, filled, kernel, load, store, where_less
+from .distances import FORMULAS, GIVEN, aligned, tile, tile_distances
+from .lanes import WIDTH, filled, greater, kernel, lesser, load, store
 from .sampling import EXACT_PAIR_ROWS, jackknife, stratified_rows
 from .space import Space
 from .threads import thread_map
 
 ESTIMATE_ROWS = 4_000  # rows whose distances to all others are summed, when not all rows are
-_ROWS_AT_ONCE, _COLUMNS_AT_ONCE = 2 * WIDTH, 512
+_ROWS_AT_ONCE, _CACHED_ROWS, _GIVEN_AT_ONCE = 4 * WIDTH, 512, 4096
 
 
 @dataclass(frozen=True)
@@ -136,21 +137,16 @@ def _pass(
     cell_ends = np.append((slots[1:] != slots[:-1]).any(axis=1), True)
     coarse = 2.0 ** math.ceil(math.log2(2 * space.n * (space.diameter_bound or 1.0)))
     fine = coarse * 2.0 ** (math.ceil(math.log2(space.n)) - 51)
-    sums = np.empty((len(rows), firsts[-1]))
+    sums = np.empty((len(rows), firsts[-1]), order="F")  # so that each partition's lie together
     low, high = np.empty((2, len(labelings), len(rows) if extremes else 0))
 
     def run(start: int) -> None:
         block = rows[start : start + _ROWS_AT_ONCE]
         tiles, span = -(-len(block) // WIDTH), slice(start, start + len(block))
-        measure = space.distances_to(np.resize(block, tiles * WIDTH))
         parts = aligned((tiles, firsts[-1], 4 if extremes else 2, WIDTH))
         parts[:] = np.array([0, 0, np.inf, 0])[: parts.shape[2], None]
-        for at in range(0, space.n, _COLUMNS_AT_ONCE):
-            chunk = slice(at, at + _COLUMNS_AT_ONCE)
-            distances = np.ascontiguousarray(measure(order[chunk])).reshape(-1, tiles, WIDTH)
-            _fold_sums(distances, slots[chunk], cell_ends[chunk], coarse, 1.5 * fine, parts)
-            if extremes:
-                _fold_extremes(distances, slots[chunk], cell_ends[chunk], parts)
+        for chunk, source in _sources(space, block, order):
+            _fold(*source, slots[chunk], cell_ends[chunk], coarse, 1.5 * fine, parts)
         by_row = parts.transpose(2, 0, 3, 1).reshape(parts.shape[2], -1, firsts[-1])[
             :, : len(block)
         ]
@@ -165,41 +161,57 @@ def _pass(
     return sums, low, high
 
 
+def _sources(
+    space: Space, block: Indices, order: Indices
+) -> Iterator[tuple[slice, tuple[Any, ...]]]:
+    """Stretches of `order`, each with what `tile_distances` needs to measure it from `block`."""
+    if not space.is_sparse and space.metric in FORMULAS:
+        yield slice(None), (tile(space.points[block]), space.points, order, FORMULAS[space.metric])
+        return
+    measure = space.distances_to(block)
+    for at in range(0, space.n, _GIVEN_AT_ONCE):
+        chunk = slice(at, at + _GIVEN_AT_ONCE)
+        distances = np.ascontiguousarray(measure(order[chunk]).T)
+        yield chunk, (tile(distances), distances, np.arange(distances.shape[1]), GIVEN)
+
+
 @kernel
-def _fold_sums(
-    distances: Floats, slots: Labels, cell_ends: Indices, coarse: float, fine: float, parts: Floats
+def _fold(
+    tiles: Floats,
+    points: Floats,
+    order: Indices,
+    formula: int,
+    slots: Labels,
+    cell_ends: Indices,
+    coarse: float,
+    fine: float,
+    parts: Floats,
 ) -> None:
-    # Adding and subtracting a large constant rounds a distance to a grid on which sums are exact.
-    # Two such grids keep full precision, and no bit then depends on the order of the rows, which
-    # changes with the other partitions in the pass.
-    big, small = filled(parts, coarse), filled(parts, fine)
-    for t in range(len(parts)):
-        head, tail = filled(parts, 0), filled(parts, 0)
-        for j in range(len(distances)):
-            distance = load(distances, (j, t))
-            rounded = (distance + big) - big
-            head = head + rounded
-            tail = tail + (((distance - rounded) + small) - small)
-            if cell_ends[j] or j == len(distances) - 1:
-                for p in range(slots.shape[1]):
-                    slot = slots[j, p]
-                    store(parts, (t, slot, 0), load(parts, (t, slot, 0)) + head)
-                    store(parts, (t, slot, 1), load(parts, (t, slot, 1)) + tail)
-                head, tail = filled(parts, 0), filled(parts, 0)
+    """Add to `parts[tile, slot]` the head and tail of the sum and, if it has room, the extremes.
 
-
-@kernel
-def _fold_extremes(distances: Floats, slots: Labels, cell_ends: Indices, parts: Floats) -> None:
-    for t in range(len(parts)):
-        low, high = filled(parts, np.inf), filled(parts, 0)
-        for j in range(len(distances)):
-            distance = load(distances, (j, t))
-            low = where_less(distance, low, distance, low)
-            high = where_less(high, distance, distance, high)
-            if cell_ends[j] or j == len(distances) - 1:
-                for p in range(slots.shape[1]):
-                    slot = slots[j, p]
-                    least, most = load(parts, (t, slot, 2)), load(parts, (t, slot, 3))
-                    store(parts, (t, slot, 2), where_less(low, least, low, least))
-                    store(parts, (t, slot, 3), where_less(most, high, high, most))
-                low, high = filled(parts, np.inf), filled(parts, 0)
+    Adding and subtracting a large constant rounds a distance to a grid on which sums are exact.
+    Two such grids keep full precision, and no bit then depends on the order of the rows, which
+    changes with the other partitions in the pass.
+    """
+    big, small, zero = filled(parts, coarse), filled(parts, fine), filled(parts, 0)
+    extremes = parts.shape[2] == 4
+    for first in range(0, len(order), _CACHED_ROWS):
+        last = min(first + _CACHED_ROWS, len(order)) - 1
+        for t in range(len(tiles)):
+            head, tail, low, high = zero, zero, filled(parts, np.inf), zero
+            for j in range(first, last + 1):
+                distance = tile_distances(tiles, t, points, order[j], formula)
+                rounded = (distance + big) - big
+                head = head + rounded
+                tail = tail + (((distance - rounded) + small) - small)
+                if extremes:
+                    low, high = lesser(low, distance), greater(high, distance)
+                if cell_ends[j] or j == last:
+                    for p in range(slots.shape[1]):
+                        slot = slots[j, p]
+                        store(parts, (t, slot, 0), load(parts, (t, slot, 0)) + head)
+                        store(parts, (t, slot, 1), load(parts, (t, slot, 1)) + tail)
+                        if extremes:
+                            store(parts, (t, slot, 2), lesser(load(parts, (t, slot, 2)), low))
+                            store(parts, (t, slot, 3), greater(load(parts, (t, slot, 3)), high))
+                    head, tail, low, high = zero, zero, filled(parts, np.inf), zero

@@ -67,27 +67,20 @@ class Population:
         return self._fit((-1, 0, self.n), None, ks)
 
     def subsample(self, replicate: int, fraction: float, ks: Sequence[int]) -> Subsample:
-        return self._part(replicate, 0, self.count(fraction), ks)
+        return self._parts(replicate, [(0, self.count(fraction))], ks)[0]
 
-    def split(
-        self, replicate: int, fraction: float, ks: Sequence[int]
-    ) -> tuple[Subsample, Subsample]:
+    def split(self, replicate: int, fraction: float, ks: Sequence[int]) -> list[Subsample]:
         """A subsample and the rest, each clustered by itself."""
         cut = self.count(fraction)
-        return self._part(replicate, 0, cut, ks), self._part(replicate, cut, self.n, ks)
+        return self._parts(replicate, [(0, cut), (cut, self.n)], ks)
 
-    def folds(
-        self, replicate: int, count: int, ks: Sequence[int]
-    ) -> list[tuple[Subsample, Subsample]]:
+    def folds(self, replicate: int, count: int, ks: Sequence[int]) -> list[list[Subsample]]:
         """For each of `count` equal parts, the other rows and that part."""
-        cuts = [self.count(fold / count) for fold in range(count + 1)]
         if count == 2:
-            first, second = self.split(replicate, 0.5, ks)
-            return [(first, second), (second, first)]
-        return [
-            (self._part(replicate, stop, start, ks), self._part(replicate, start, stop, ks))
-            for start, stop in itertools.pairwise(cuts)
-        ]
+            halves = self.split(replicate, 0.5, ks)
+            return [halves, halves[::-1]]
+        cuts = itertools.pairwise(self.count(fold / count) for fold in range(count + 1))
+        return [self._parts(replicate, [(stop, start), (start, stop)], ks) for start, stop in cuts]
 
     def bootstrap(self, replicate: int, ks: Sequence[int]) -> Subsample:
         """The distinct rows among n drawn with replacement."""
@@ -106,11 +99,16 @@ class Population:
     def count(self, fraction: float) -> int:
         return math.ceil(fraction * self.n - 1e-9)
 
-    def _part(self, replicate: int, start: int, stop: int, ks: Sequence[int]) -> Subsample:
-        """Positions `start` to `stop` of one shuffle, around its end if `stop` comes first."""
+    def _parts(
+        self, replicate: int, spans: list[tuple[int, int]], ks: Sequence[int]
+    ) -> list[Subsample]:
+        """Each span of one shuffle; a span that stops before it starts goes around the end."""
         order = generator(self.sweep.seed, self.name, "shuffle", replicate).permutation(self.n)
-        rows = order[start:stop] if start <= stop else np.append(order[start:], order[:stop])
-        return Subsample(rows, self._fit((replicate, start, stop), rows, ks))
+        parts = []
+        for start, stop in spans:
+            rows = order[start:stop] if start <= stop else np.append(order[start:], order[:stop])
+            parts.append(Subsample(rows, self._fit((replicate, start, stop), rows, ks)))
+        return parts
 
     def _fit(
         self, key: tuple[int, int, int], rows: Indices | None, ks: Sequence[int]

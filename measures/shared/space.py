@@ -56,14 +56,17 @@ class Space:
     def take(self, rows: Indices) -> Space:
         if self.metric == "precomputed":
             return Space(self.points[np.ix_(rows, rows)], self.metric)
-        return Space(self.points[rows], self.metric)
+        return Space(self._rows(rows), self.metric)
+
+    def _rows(self, rows: Indices) -> Points:
+        return self.points[rows] if self.is_sparse else self.points.take(rows, axis=0)  # faster
 
     def distances_to(self, targets: Indices) -> Callable[[Indices], Floats]:
         """A function from row numbers to their distances to the rows `targets`."""
         if self.metric == "precomputed":
             return lambda rows: self.points[np.ix_(rows, targets)]
-        measure = distances_to(self.points[targets], self.metric)
-        return lambda rows: measure(self.points[rows])
+        measure = distances_to(self._rows(targets), self.metric)
+        return lambda rows: measure(self._rows(rows))
 
     def map_blocks(
         self,

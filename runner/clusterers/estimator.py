@@ -14,6 +14,7 @@ from typing import Any, get_args
 import numpy as np
 
 from ...measures.base import InputError, Labels, canonical, derive_seed, unknown
+from ...measures.labels import encode
 from ...measures.options import plain
 from ...measures.shared.space import METRICS_WITH_MEANS, Space
 from ...measures.sweep import Classifier, Method
@@ -60,7 +61,7 @@ class Estimator:
             labels = model.fit_predict(X) if hasattr(model, "fit_predict") else model.fit(X).labels_
         if len(labels) != space.n:
             raise ValueError(f"{self.kind.__name__} gave {len(labels)} labels for {space.n} rows")
-        return labels
+        return encode(labels)
 
 
 def choose_estimator(given: Any, metric: str) -> Choice:

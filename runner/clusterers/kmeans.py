@@ -1,5 +1,6 @@
 """k-means over a range of k, built for thousands of small fits."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -84,10 +85,12 @@ def _frame(points: Points) -> tuple[Floats | None, float]:
     if not isinstance(points, np.ndarray):
         return None, 1.0
     probe = points[:: 1 + len(points) // 4096]
-    origin = probe.mean(axis=0)
-    reach = max(points.max() - origin.min(), origin.max() - points.min())
-    spread = np.sqrt(squared_norms(probe - origin).mean())
-    return origin, 1 / (max(spread, reach * 1e-15) or 1.0)
+    origin = np.ones(len(probe)) @ probe / len(probe)
+    offsets = probe - origin
+    spread = math.sqrt(np.vdot(offsets, offsets) / len(probe))
+    if len(probe) < len(points):  # a row that was passed over may lie very far out
+        spread = max(spread, 1e-15 * (points.max() - points.min()))
+    return origin, 1 / (spread or 1.0)
 
 
 def _pack(points: Points, dtype: Any, origin: Floats | None, scale: float) -> Any:

@@ -18,6 +18,7 @@ from ...measures.shared.lanes import (
     filled,
     kernel,
     lane_sum,
+    lesser,
     load,
     lowest_bit,
     store,
@@ -159,7 +160,7 @@ def _cost_with(rows: Any, work: _Work, c: int, keep: bool) -> float:
     total = 0.0
     for t in range(len(work.costs)):
         old, new = load(work.costs, (t,)), _to_centre(rows, t, work.centres, c)
-        costs = where_less(new, old, new, old)
+        costs = lesser(new, old)
         total += lane_sum(costs)
         if keep:
             store(work.costs, (t,), costs)
@@ -219,7 +220,7 @@ def _assign(rows: Any, work: _Work, k: int) -> float:
         for c in range(k):
             distances = _to_centre(rows, t, centres, c)
             nearest = where_less(distances, least, filled(labels, c), nearest)
-            least = where_less(distances, least, distances, least)
+            least = lesser(distances, least)
         inertia += lane_sum(least)
         changed = differing(nearest, load(labels, (t,)))
         store(costs, (t,), nearest)  # borrowed, to read single lanes
