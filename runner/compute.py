@@ -80,7 +80,7 @@ def _compute(
 def _partition_record(work: Work, sweep: Sweep, k: int) -> PartitionRecord:
     labels = sweep.labels[k]
     record = PartitionRecord(k, labels, cluster_sizes(labels).tolist(), sweep.settings.get(k))
-    if len(work.run.preparation.sample.rows) < len(labels) and np.any(labels >= 0):
+    if not work.stored_whole and np.any(labels >= 0):
         record.exemplars = exemplars(sweep, k, work.run.sweep.classifier)
     return record
 

@@ -27,6 +27,7 @@ class Work:
     run: RunRecord
     ks: list[int]
     content: str  # the identity of its prepared data
+    stored_whole: bool  # whether the database holds all of its rows
     number: int = 0  # its place in the study
     wanted: dict[str, list[int]] = field(default_factory=dict)  # by curve, the k to score
     criteria: list[tuple[Criterion, str]] = field(default_factory=list)  # each with its curve
@@ -111,7 +112,8 @@ def _work(
         accepted_k=list(dataset.true_k),
         libraries={name: installed(name) for name in LIBRARIES} | (choice.versions or {}),
     )
-    work = Work(spec, run, ks, prepared.content, voters=criteria.voters)
+    stored_whole = len(prepared.record.sample.rows) == len(dataset.kept)
+    work = Work(spec, run, ks, prepared.content, stored_whole, voters=criteria.voters)
     keys: dict[str, str] = {}
     for criterion in criteria.listed + (criteria.external if dataset.labels is not None else []):
         subject = canonical([criterion.measure, criterion.options])

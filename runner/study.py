@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from ..measures.base import InputError, canonical
 from ..measures.shared.threads import usable_cores
@@ -85,19 +86,20 @@ def make_plan(specs: Sequence[Spec], dataset: Dataset | None = None, refuse: boo
 
 def execute(plan: Plan, ledger: Ledger) -> list[RunRecord]:
     """Do what the ledger's database lacks, and return every run, done or failed."""
-    settings = plan.works[0].spec
+    works = plan.works
+    settings = works[0].spec
     jobs = settings.jobs or usable_cores()
-    largest = max(sum(work.memory.values()) for work in plan.works) + 3e8
+    largest = max(sum(work.memory.values()) for work in works) + 3e8
     workers = min(jobs, int(memory.available(settings.memory) // largest))
     listener = Listener(ledger.step, ledger.finish, ledger.answer)
     try:
-        ledger.open(plan.works)
+        ledger.open(works)
         todo = [(batch, _tasks(batch, plan.plugins, ledger)) for batch in plan.batches]
         tasks = _with_data(todo)
         if settings.executor == "dask":
-            finished = on_dask(tasks, settings.scheduler, jobs)
+            finished = on_dask(map(_lightened, tasks), settings.scheduler, jobs)
         elif workers > 1 and _repays_processes([task for _, each in todo for task in each]):
-            finished = in_processes(tasks, workers)
+            finished = in_processes(map(_lightened, tasks), workers)
         else:
             finished = iter(())
             for task, data in tasks:
@@ -106,10 +108,19 @@ def execute(plan: Plan, ledger: Ledger) -> list[RunRecord]:
             if task.question:
                 ledger.answer(task.question, None)
             for work in task.works:
+                work.run.preparation = works[work.number].run.preparation
                 ledger.finish(work, None)
     finally:
         ledger.flush()
     return ledger.runs
+
+
+def _lightened(pair: tuple[Task, Data]) -> tuple[Task, Data]:
+    """The task without the dataset's ids and stored sample, which a worker has no use for."""
+    task, data = pair
+    nothing: Any = None
+    works = [replace(work, run=replace(work.run, preparation=nothing)) for work in task.works]
+    return replace(task, works=works), data
 
 
 def _repays_processes(tasks: list[Task]) -> bool:

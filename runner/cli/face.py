@@ -74,7 +74,7 @@ def _recommendation(run: Row, found: Row) -> list[str]:
     if found["k"] > 1:
         sizes = _sizes(found["sizes"], run["n_rows"])
         lines.append(
-            f"Made by {found['clusterer']} on the {found['view']} data; cluster sizes {sizes}."
+            f"Made by {found['clusterer']} (view: {found['view']}); cluster sizes {sizes}."
         )
     if others := [each for each in found["alternatives"] if each["k"] != found["k"]][:3]:
         ranked = ", ".join(f"k = {each['k']} ({each['confidence']:.2f})" for each in others)

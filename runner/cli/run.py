@@ -31,7 +31,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    from ..composing import compose, read_arguments
+    from ..arguments import read_arguments
+    from ..composing import compose
     from ..grid import require_few_enough, run_specs
 
     # Taken out before Hydra sees it, because a URL may hold a password.
@@ -53,6 +54,6 @@ def run(args: Namespace) -> int:
 
     if args.plan:
         return running.show_plan(args, specs)
-    if any(each.startswith("hydra/launcher=") and "basic" not in each for each in call.launcher):
+    if call.has_launcher:
         return running.through_launcher(args, specs, call)
     return running.here(args, specs)

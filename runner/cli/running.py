@@ -6,7 +6,6 @@ from argparse import Namespace
 from collections.abc import Sequence
 from operator import itemgetter
 from typing import Any
-from unittest.mock import patch
 
 from omegaconf import DictConfig
 
@@ -16,7 +15,8 @@ from ...storage import queries
 from ...storage.database import Database, existing
 from ...storage.records import DONE, MAJORITY, RECOMMENDED, RunRecord
 from .. import memory
-from ..composing import Invocation, launch, to_plain
+from ..arguments import Invocation
+from ..composing import launch, to_plain
 from ..grid import run_specs
 from ..ledger import Ledger, resume
 from ..plan import Work
@@ -44,8 +44,8 @@ def here(args: Namespace, specs: Sequence[Spec]) -> int:
 
 def through_launcher(args: Namespace, specs: Sequence[Spec], call: Invocation) -> int:
     """Each job of the multirun stores its own runs, wherever the launcher puts it."""
-    if not call.multirun:
-        raise InputError("A launcher runs the jobs of a multirun. Add -m.")
+    from unittest.mock import patch
+
     plan = _planned(specs)
     db = Database(args.db, create=True)
     ledger = Ledger(db)

@@ -13,7 +13,7 @@ import yaml
 
 from ...storage.database import Database
 from ...storage.specs import run_spec
-from ..composing import escape_interpolation
+from ..arguments import escape_interpolation
 from . import common
 
 
