@@ -283,6 +283,8 @@ def apply_rule(rule: Rule, curve: Curve, sizes: Mapping[int, Sequence[int]], lea
     elif k == curve.k_min > least_k:
         notes.append("at the bottom of the range; widen it with a smaller k.min")
     at_edge = bool(notes)
+    if curve.k_max > curve.k_min + 1 and set(curve.candidates) - {1} == {k}:
+        notes.append("no other k has a value to compare it with")
     strays = [size for size in sizes.get(k, ()) if size <= min(5, max(1, rows // 50))]
     if strays and rows >= 5 * k:
         verb = "only splits off" if len(strays) == k - 1 else "gives a cluster of their own to"

@@ -165,6 +165,8 @@ def _score(sweep: Sweep, measure: Measure, k: int, options: Mapping[str, Any]) -
     try:
         result = measure.function(_subject(sweep, measure, k), **options)
         score = result if isinstance(result, Score) else Score(result)
+        if result is None:
+            raise Undefined("its function returned None")
         if score.value is None or math.isnan(score.value):
             raise Undefined(score.reason or "its formula gives no number here")
     except Undefined as why:

@@ -13,6 +13,7 @@ from ..measures.base import InputError, Labels, Undefined, unknown
 from ..measures.external import Contingency, value_of
 from ..measures.labels import encode
 from ..measures.options import checked, resolve_options
+from .given import in_order_of
 
 TYPES = ("I", "II", "III", "IV")
 
@@ -26,7 +27,7 @@ def agreement(
 ) -> pd.Series:
     """How well `labels` agree with `reference`: a Series by measure, NaN where undefined.
 
-    Labels may be of any type, and -1 is a label like any other.
+    Labels may be of any type, and -1 is a label like any other. Series are matched by index.
 
     measures: names of external measures; all by default.
     normalized: True for each measure's usual normalised form, in which higher is better and 1 is
@@ -49,7 +50,9 @@ def agreement(
         names = [name for name in known if normalized not in TYPES or _has(known[name], normalized)]
     settings = {name: _settings(known[name], normalized, options.get(name, {})) for name in names}
     try:
-        table = Contingency(_codes(reference, "reference"), _codes(labels, "result"))
+        table = Contingency(
+            _codes(reference, "reference"), _codes(in_order_of(reference, labels), "result")
+        )
     except Undefined:
         raise InputError("Agreement needs at least 2 labelled rows.") from None
     values = dict.fromkeys(names, math.nan)

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+import logging
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from ..measures.base import InputError, Score
+from ..measures.options import checked
 from ..measures.registry import get_measure
 from ..measures.shared.space import make_space
 from ..measures.shared.threads import using_threads
@@ -16,7 +16,7 @@ from ..measures.sweep import Sweep, evaluate
 from ..storage.database import Database, Target
 from .criteria import resolve_criteria
 from .data import Dataset, fit_preprocessing, from_python, load
-from .given import by_k
+from .given import by_k, in_order_of
 from .ledger import Ledger
 from .selection import Selection, free_name, score_table
 from .spec import Spec, parse_spec
@@ -55,14 +55,14 @@ def select_k(
     recommend: whether to add whichk's own single answer, as the criterion `recommended`.
     db: a path or URL at which to store the run and reuse earlier work; None stores nothing.
 
+    >>> import numpy as np
     >>> rng = np.random.default_rng(0)
     >>> X = rng.normal(size=(90, 2)) + np.repeat([[0, 0], [9, 0], [0, 9]], 30, axis=0)
     >>> select_k(X, criteria=["silhouette", "gap"]).picks
     {'silhouette': 3, 'gap': 3}
     """
-    settings: dict[str, Any] = {
-        "k": k if isinstance(k, int | np.integer | str | range | Mapping) else list(k)
-    }
+    is_listed = isinstance(k, Iterable) and not isinstance(k, str | range | Mapping)
+    settings: dict[str, Any] = {"k": list(k) if is_listed else k}  # type: ignore[arg-type]
     settings |= {"clusterer": clusterer, "criteria": criteria, "seed": seed, "recommend": recommend}
     spec, data = read_input(
         X, labels, dataset, metric, preprocess, options, jobs=jobs, study=study, **settings
@@ -100,7 +100,7 @@ def score(
         X, labels, dataset, metric, preprocess, options, measures=measures, seed=seed, jobs=jobs
     )
     wanted = resolve_criteria([], spec.measures, spec.options).listed
-    given = by_k(partitions, data)
+    given = by_k(partitions, X, data)
     if not given:
         raise InputError("There are no partitions to score.")
     space = make_space(fit_preprocessing(data.X, spec.preprocess, metric)[0], metric)
@@ -132,7 +132,7 @@ def read_input(
     options: Mapping[str, Any] | None,
     **settings: Any,
 ) -> tuple[Spec, Dataset]:
-    source = dict(dataset or {})
+    source = dict(checked(dataset, dict | None, "dataset") or {})
     if isinstance(labels, str):
         source["label"], labels = labels, None
     if is_file := isinstance(X, str | os.PathLike):
@@ -142,6 +142,11 @@ def read_input(
     steps = preprocess if isinstance(preprocess, Mapping) else {"steps": preprocess}
     given = {"dataset": source, "metric": metric, "preprocess": steps, "options": options or {}}
     spec = parse_spec(given | settings)
-    return spec, load(spec.dataset, metric) if is_file else from_python(
-        X, spec.dataset, metric, labels
+    data = (
+        load(spec.dataset, metric)
+        if is_file
+        else from_python(X, spec.dataset, metric, in_order_of(X, labels))
     )
+    for note in data.notes:
+        logging.getLogger("whichk").warning(note)
+    return spec, data

@@ -63,7 +63,8 @@ def read_arguments(arguments: list[str], multirun: bool) -> Invocation:
     sweeps = [each for each in map(parse, call.choices + call.values) if each.is_sweep_override()]
     if sweeps and not multirun:
         key = sweeps[0].key_or_group
-        raise InputError(f"{key} has several values. Add -m to run each; a list is {key}=[a,b].")
+        as_list = "" if key in (*GROUPS, "seed", "metric") else f"; a list is {key}=[a,b]"
+        raise InputError(f"{key} has several values. Add -m to run each{as_list}.")
     require_few_enough(math.prod(map(_length, sweeps)))
     return call
 

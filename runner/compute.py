@@ -9,7 +9,7 @@ import numpy as np
 from ..measures.base import Labels
 from ..measures.labels import cluster_sizes
 from ..measures.registry import get_measure
-from ..measures.rules import Curve, Pick, Rule, apply_rule, majority
+from ..measures.rules import WIDEN, Curve, Pick, Rule, apply_rule, majority
 from ..measures.shared.space import Space
 from ..measures.sweep import Sweep, evaluate
 from ..storage.records import DONE, FAILED, MAJORITY, PartitionRecord, PickRecord, now
@@ -28,7 +28,10 @@ def carry_out(
     except _Interrupted as interruption:
         raise interruption.args[0] from None
     except Exception as error:
-        run.status, run.error = FAILED, f"{type(error).__name__}: {error}".replace("\0", "")
+        run.status, run.error = (
+            FAILED,
+            f"{type(error).__name__}: {error} (in {work.step})".replace("\0", ""),
+        )
         return error
     finally:
         run.seconds = perf_counter() - started
@@ -55,6 +58,7 @@ def _compute(
     sweep.settings.update(work.given.settings if work.given else {})
 
     def begin(step: str) -> None:
+        work.step = step
         for k in sweep.labels.keys() - record.partitions.keys():
             record.partitions[k] = _partition_record(work, sweep, k)
         try:
@@ -97,7 +101,12 @@ def _picks(work: Work) -> list[PickRecord]:
         pick: Pick,
         says_one: bool,
     ) -> None:
-        verdict = pick.k, run.k_min, run.k_max, pick.at_edge, says_one, pick.note
+        note = (
+            pick.note.replace(WIDEN, "add finer partitions")
+            if work.given and pick.note
+            else pick.note
+        )
+        verdict = pick.k, run.k_min, run.k_max, pick.at_edge, says_one, note
         picks.append(PickRecord(name, rule, options, curve, *verdict))
 
     for criterion, key in work.criteria:

@@ -26,6 +26,7 @@ class Criteria:
     listed: list[Criterion]
     external: list[Criterion]  # added when the dataset has labels
     voters: list[str]  # those whose majority is reported
+    idle: list[str]  # measures that have options but are not used
 
 
 def resolve_criteria(
@@ -57,7 +58,9 @@ def resolve_criteria(
     external = [
         _criterion({"measure": name}, options, picks=False) for name in measures("external")
     ]
-    return Criteria([*chosen.values(), *unruled], external, voters)
+    listed = [*chosen.values(), *unruled]
+    used = {name for each in listed + external for name in (each.name, each.measure)}
+    return Criteria(listed, external, voters, [name for name in options if name not in used])
 
 
 def _entries(given: Iterable[Any]) -> list[dict[str, Any]]:

@@ -1,6 +1,6 @@
 """Partitions made elsewhere, read from a table with a column for each."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -15,11 +15,8 @@ def read_partitions(path: str, dataset: Dataset) -> list[Fits]:
     """The file's partitions by k. Where several have one k, the later ones go into further sets."""
     table = read_table(path)
     columns = {str(name): table[name].to_numpy() for name in table}
-    first = next(iter(columns))
-    names = [str(each).removesuffix(".0") for each in columns[first]]
-    # A column with a different value in every row names the rows: no partition of use is like that.
-    if first == dataset.id_name or (len(columns) > 1 and len(set(names)) == len(names)):
-        del columns[first]
+    if (id_column := _id_column(columns, dataset)) is not None:
+        names = _as_ids(columns.pop(id_column))
         if dataset.ids:
             order = _positions(names, dataset.ids, path)
             columns = {name: values[order] for name, values in columns.items()}
@@ -38,6 +35,22 @@ def read_partitions(path: str, dataset: Dataset) -> list[Fits]:
         fits = next(each for each in sets if k not in each)
         fits[k], fits.settings[k] = labels, name
     return sets
+
+
+def _id_column(columns: Mapping[str, Any], dataset: Dataset) -> str | None:
+    """The column that names the rows, if there is one."""
+    if dataset.id_name in columns:
+        return dataset.id_name
+    # A different value in every row makes no partition of any use.
+    unique = [name for name, values in columns.items() if len(set(values.tolist())) == len(values)]
+    for name in unique:
+        if dataset.ids and not set(dataset.ids).isdisjoint(_as_ids(columns[name])):
+            return name
+    return unique[0] if unique and len(columns) > 1 else None
+
+
+def _as_ids(values: Any) -> list[str]:
+    return [str(each).removesuffix(".0") for each in values]
 
 
 def _positions(names: list[str], ids: list[str], path: str) -> Any:
@@ -59,20 +72,42 @@ def kept_labels(values: Any, dataset: Dataset, what: str) -> Labels:
     return codes if len(dataset.kept) == len(codes) else encode(codes[dataset.kept])
 
 
-def by_k(partitions: Any, dataset: Dataset) -> dict[int, Labels]:
+def by_k(partitions: Any, X: Any, dataset: Dataset) -> dict[int, Labels]:
     """A mapping from k to labels, a table or list of labelings, or one labeling, by k."""
+    if isinstance(partitions, str) or not isinstance(partitions, Iterable):
+        raise InputError("partitions maps each k to its labels, as in {3: table['cluster']}.")
     if isinstance(partitions, Mapping) and all(isinstance(k, int | np.integer) for k in partitions):
         return {
-            int(k): kept_labels(each, dataset, f"The partition for k = {k}")
+            int(k): kept_labels(in_order_of(X, each), dataset, f"The partition for k = {k}")
             for k, each in partitions.items()
         }
     if isinstance(partitions, Mapping) or hasattr(partitions, "columns"):
-        partitions = [partitions[name] for name in partitions]
+        partitions = [partitions[name] for name in partitions]  # type: ignore[index]
     elif np.ndim(next(iter(partitions), 0)) == 0:
         partitions = [partitions]
     found: dict[int, Labels] = {}
     for each in partitions:
-        labels = kept_labels(each, dataset, "A partition")
+        labels = kept_labels(in_order_of(X, each), dataset, "A partition")
         if found.setdefault(k := int(labels.max()) + 1, labels) is not labels:
             raise InputError(f"Two partitions have k = {k}. Score them in separate calls.")
     return found
+
+
+def in_order_of(rows: Any, labels: Any) -> Any:
+    """The labels in the order of `rows`, where both are pandas objects with the same names."""
+    if not (hasattr(rows, "reindex") and hasattr(labels, "reindex")):
+        return labels
+    names, own = rows.index, labels.index
+    if (
+        own.equals(names)
+        or len(own) != len(names)
+        or not own.is_unique
+        or not own.isin(names).all()
+    ):
+        return labels
+    if own.tolist() == list(range(len(own))):  # as a new Series is numbered, whatever its rows are
+        raise InputError(
+            "The labels and the rows have the same index in different orders. Pass "
+            "labels.to_numpy() to match them by position, or labels[rows.index] by name."
+        )
+    return labels.reindex(names)

@@ -15,7 +15,7 @@ from omegaconf import OmegaConf
 from .. import conf
 from ..measures.base import InputError, unknown
 from .data import expand
-from .spec import GROUPS, Spec, k_settings, parse_spec
+from .spec import GROUPS, KRange, Spec, k_settings, parse_spec
 
 MAX_RUNS = 100_000
 SOURCE_KEYS = ("name", "path", "bundled", "generator", "n", "m", "k", "seed", "params")
@@ -81,6 +81,19 @@ def run_specs(
         specs += _one_per_dataset(settings)
         require_few_enough(len(specs))
     return specs
+
+
+def join_ranges(specs: list[Spec]) -> list[Spec]:
+    """Specs that differ only in k are one run, over all their k."""
+    if all(spec.k == specs[0].k for spec in specs):
+        return specs
+    joined: dict[str, Spec] = {}
+    for spec in specs:
+        first = joined.setdefault(repr(replace(spec, k=KRange())), spec)
+        if first.k != spec.k and (first.k.classes or spec.k.classes):
+            raise InputError("k=classes cannot be swept with other values of k. Use two studies.")
+        first.k = KRange.of(first.k.ks() + spec.k.ks()) if first.k != spec.k else first.k
+    return list(joined.values())
 
 
 def _flatten(grid: Any, prefix: str = "") -> dict[str, list[Any]]:

@@ -28,6 +28,7 @@ class Work:
     ks: list[int]
     content: str  # the identity of its prepared data
     stored_whole: bool  # whether the database holds all of its rows
+    step: str = "preparation"  # the clusterer or measure under way
     number: int = 0  # its place in the study
     wanted: dict[str, list[int]] = field(default_factory=dict)  # by curve, the k to score
     criteria: list[tuple[Criterion, str]] = field(default_factory=list)  # each with its curve
@@ -138,7 +139,12 @@ def _curve(criterion: Criterion, ks: list[int]) -> CurveRecord:
     better = direction(measure, criterion.options) if measure.kind == "external" else measure.better
     reusable = measure.version is not None
     described = measure.name, criterion.options, measure.kind, better, measure.min_k
-    return CurveRecord(_key(identity, reusable), *described, reusable=reusable)
+    return CurveRecord(
+        _key(identity, reusable),
+        *described,
+        reusable=reusable,
+        range_dependent=measure.range_dependent,
+    )
 
 
 def _key(identity: str, reusable: bool) -> str:

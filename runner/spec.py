@@ -25,6 +25,11 @@ class KRange:
     values: list[int] | None = None  # only these, instead of min..max
     classes: bool = False  # only the dataset's number of classes
 
+    @classmethod
+    def of(cls, values: list[int]) -> KRange:
+        ks = sorted(set(values))
+        return cls(ks[0], ks[-1], None if len(ks) == ks[-1] - ks[0] + 1 else ks)
+
     def ks(self) -> list[int]:
         return sorted(set(self.values or range(self.min, self.max + 1)))
 
@@ -76,12 +81,16 @@ def parse_spec(config: Mapping[str, Any]) -> Spec:
         values = [checked(k, K, "Each k") for k in spec.k.values]
         if not values:
             raise InputError("The range of k is empty.")
-        spec.k = KRange(min(values), max(values), None if _is_run(values) else sorted(set(values)))
+        spec.k = KRange.of(values)
     if spec.k.min > spec.k.max:
         raise InputError(f"k.min ({spec.k.min}) is above k.max ({spec.k.max}). Raise k.max.")
     if not spec.study.strip():
         raise InputError("A study needs a name.")
-    spec.preprocess.checked_steps()
+    if (
+        "pca" not in spec.preprocess.checked_steps()
+        and spec.preprocess.components != PreprocessSpec.components
+    ):
+        raise InputError("preprocess.components belongs to pca. Add preprocess=pca.")
     spec.jobs = None if spec.jobs in (0, -1) else spec.jobs
     return spec
 
@@ -98,10 +107,6 @@ def k_settings(given: Any) -> Any:
         if isinstance(given, dict)
         else {"values": given if isinstance(given, list) else [given]}
     )
-
-
-def _is_run(values: list[int]) -> bool:
-    return len(set(values)) == max(values) - min(values) + 1
 
 
 _hints: Callable[[Any], dict[str, Any]] = cache(partial(get_type_hints, include_extras=True))

@@ -5,6 +5,7 @@ from typing import Any
 from sqlalchemy import select
 
 from ..measures.base import InputError, Labels, unknown
+from ..measures.options import checked
 from . import schema as s
 from .database import Database, rows
 from .reading import load_run
@@ -37,6 +38,7 @@ def one_run(db: Database, any_clusterer: bool = False, **filters: Any) -> RunRec
 
 def chosen_k(run: RunRecord, k: int | None = None, criterion: str | None = None) -> int | None:
     """The k of the run's partition that is meant, or None for the recommended partition."""
+    k = checked(k, int | None, "k")
     if k is not None and criterion:
         raise InputError("Give a k or a criterion, not both.")
     if k is None and criterion in (None, RECOMMENDED):

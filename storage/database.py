@@ -7,7 +7,17 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, inspect, make_url, text
+from sqlalchemy import (
+    URL,
+    Connection,
+    Engine,
+    NullPool,
+    Table,
+    create_engine,
+    inspect,
+    make_url,
+    text,
+)
 from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
 
 from ..measures.base import InputError, StorageError
@@ -27,6 +37,8 @@ class Absent(InputError):
 
 def resolve(target: Target) -> URL:
     """`target`, else `WHICHK_DB`, else the default file, as a URL."""
+    if not isinstance(target, str | os.PathLike | None):
+        raise InputError(f"db must be a path or a URL, not {type(target).__name__}.")
     given = os.fspath(target or os.environ.get("WHICHK_DB") or DEFAULT_FILE)
     if "://" not in given:
         return URL.create("sqlite", database=os.path.abspath(os.path.expanduser(given)))
@@ -200,3 +212,8 @@ def rows(connection: Connection, statement: Any) -> list[dict[str, Any]]:
     result = connection.execute(statement)
     names = list(result.keys())
     return [dict(zip(names, row)) for row in result]
+
+
+def add_rows(connection: Connection, table: Table, rows: list[dict[str, Any]]) -> None:
+    if rows:
+        connection.execute(table.insert(), rows)

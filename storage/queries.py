@@ -39,6 +39,8 @@ def picks(db: Database, rules: Mapping[str, Any] | None = None, **filters: Any) 
 
 
 def _apply_rules(connection: Connection, found: Records, rules: Mapping[str, Any]) -> None:
+    if not isinstance(rules, Mapping):
+        raise InputError("rules maps a criterion to a rule, as in {'gap': 'max'}.")
     with_curves = [row for row in found if row["curve_id"]]
     for name in rules.keys() - (known := {row["criterion"] for row in with_curves}):
         raise unknown("criterion with stored values", name, sorted(known))
@@ -54,9 +56,7 @@ def _apply_rules(connection: Connection, found: Records, rules: Mapping[str, Any
             votes = {
                 r["criterion"]: r["k"] for r in by_run[row["run_id"]] if r["criterion"] in voters
             }
-            _replace_pick(
-                row, majority(list(votes.values()), row["k_max"]), _sizes(connection, row)
-            )
+            replace_pick(row, majority(list(votes.values()), row["k_max"]), _sizes(connection, row))
 
 
 def _pick_again(connection: Connection, row: dict[str, Any], wanted: Any) -> None:
@@ -71,7 +71,7 @@ def _pick_again(connection: Connection, row: dict[str, Any], wanted: Any) -> Non
     spec = connection.execute(select(s.runs.c.spec).filter_by(id=row["run_id"])).scalar_one()
     values = Curve(scores, row["k_min"], row["k_max"], curve.better, spec["k"].get("values"))
     sizes = _sizes(connection, row)
-    _replace_pick(row, apply_rule(rule, values, sizes, curve.min_k), sizes)
+    replace_pick(row, apply_rule(rule, values, sizes, curve.min_k), sizes)
     options = canonical({**curve.options, **rule.params})
     splits_noise = stored_rule.says_one(curve.min_k) and not row["says_one"]
     says_one = row["k"] == 1 or (rule.says_one(curve.min_k) and not splits_noise)
@@ -84,7 +84,7 @@ def _sizes(connection: Connection, row: dict[str, Any]) -> dict[int, list[int]]:
     return dict(connection.execute(query).all())
 
 
-def _replace_pick(row: dict[str, Any], pick: Pick, sizes: Mapping[int, list[int]]) -> None:
+def replace_pick(row: dict[str, Any], pick: Pick, sizes: Mapping[int, list[int]]) -> None:
     row.update(vars(pick), sizes=canonical(sizes[pick.k]) if pick.k and pick.k in sizes else None)
     if row["accepted_k"]:
         row["hit"] = str(pick.k) in row["accepted_k"].split(";")
@@ -113,6 +113,14 @@ def recommendations(db: Database, run_ids: Collection[int]) -> dict[int, dict[st
     with db.reading() as connection:
         found = rows(connection, query.where(s.runs.c.id.between(min(run_ids), max(run_ids))))
     return {row["run_id"]: row for row in found if row["run_id"] in run_ids}
+
+
+def input_files(db: Database) -> set[str]:
+    """The files that stored runs were read from."""
+    with db.reading() as connection:
+        specs = list(connection.scalars(select(s.runs.c.spec)))
+    paths = (path for spec in specs for path in (spec["dataset"].get("path"), spec["partitions"]))
+    return set(filter(None, paths))
 
 
 def studies(db: Database) -> Records:

@@ -79,6 +79,7 @@ class CurveRecord:
     scores: dict[int, Score] = field(default_factory=dict)
     seconds: float = 0.0
     reusable: bool = True
+    range_dependent: bool = False
 
 
 @dataclass

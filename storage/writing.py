@@ -3,17 +3,17 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from sqlalchemy import Connection, Table, bindparam, delete, exists, insert, select, update
+from sqlalchemy import Connection, Table, bindparam, delete, insert, select, update
 
 from ..measures.base import digest
 from . import schema as s
-from .database import Database, Target
+from .answers import drop_superseded, lies_within, pick_row, show_curves, store_picks
+from .database import Database, Target, add_rows
 from .records import (
     DONE,
     RECOMMENDED,
     DatasetRecord,
     PartitionRecord,
-    PickRecord,
     PreparationRecord,
     RecommendationRecord,
     RunRecord,
@@ -50,13 +50,13 @@ def store_work(
     given = {"sweep": sweep_id}
     stored_ks = set(connection.scalars(_PARTITION_KS, given))
     new = [each for k, each in sorted(sweep.partitions.items()) if k not in stored_ks]
-    _add(connection, s.partitions, [{"sweep_id": sweep_id, **_partition_row(p)} for p in new])
+    add_rows(connection, s.partitions, [{"sweep_id": sweep_id, **_partition_row(p)} for p in new])
 
     old_ids: dict[str, int] = dict(connection.execute(_CURVE_IDS, given).all())
     described = ("key", "measure", "options", "kind", "better", "min_k", "seconds")
     fresh = [curve for key, curve in curves.items() if key not in old_ids]
     rows = [{"sweep_id": sweep_id, **{name: getattr(c, name) for name in described}} for c in fresh]
-    _add(connection, s.curves, rows)
+    add_rows(connection, s.curves, rows)
     ids = dict(connection.execute(_CURVE_IDS, given).all()) if fresh else old_ids
 
     stored = set(connection.execute(_SCORE_KS, given)) if old_ids else set()
@@ -68,12 +68,12 @@ def store_work(
             connection.execute(
                 update(s.curves).where(s.curves.c.id == ids[key]).values(seconds=curve.seconds)
             )
-    _add(connection, s.scores, rows)
+    add_rows(connection, s.scores, rows)
     return sweep_id, ids
 
 
 def finish_run(connection: Connection, run: RunRecord) -> None:
-    """Store a run that is done or has failed. Its picks supersede those of the same criteria."""
+    """Store a run that is done or has failed."""
     begin_run(connection, run)  # its study may have been deleted meanwhile
     old = connection.execute(_RUN_STATE, {"run": run.id}).one()
     changes: dict[str, Any] = {"status": run.status, "error": run.error, "requested_at": now()}
@@ -83,9 +83,12 @@ def finish_run(connection: Connection, run: RunRecord) -> None:
         if sweep_id != old.sweep_id:  # unversioned code was run again
             for table in (s.picks, s.run_curves):
                 connection.execute(delete(table).where(table.c.run_id == run.id))
-        replaced = _show_curves(connection, run, curve_ids)
-        _store_picks(connection, run, curve_ids)
+        narrower = old.status == DONE and sweep_id == old.sweep_id and lies_within(run, old)
+        replaced = show_curves(connection, run, curve_ids, narrower)
+        store_picks(connection, run, curve_ids)
         changes |= _run_row(connection, run) | {"sweep_id": sweep_id}
+        if narrower:
+            changes.update(k_min=old.k_min, k_max=old.k_max, spec=run.spec | {"k": old.spec["k"]})
         if old.status == DONE and not run.seconds:  # nothing was left to do
             del changes["finished_at"], changes["libraries"]
         changes["seconds"] = old.seconds + run.seconds
@@ -93,7 +96,7 @@ def finish_run(connection: Connection, run: RunRecord) -> None:
         store_work(connection, run.sweep, reusable_only=True)
     connection.execute(_UPDATE_RUN, {"run": run.id, **changes})
     if replaced or changes.get("sweep_id", old.sweep_id) != old.sweep_id:
-        _drop_superseded(connection, old.sweep_id, replaced)
+        drop_superseded(connection, old.sweep_id, replaced)
 
 
 def store_recommendation(connection: Connection, found: RecommendationRecord) -> int:
@@ -112,7 +115,7 @@ def attach_recommendation(connection: Connection, run: RunRecord) -> None:
     held = s.picks.c.run_id.in_(siblings) & (s.picks.c.criterion == RECOMMENDED)
     holder = min([run.id, *connection.scalars(select(s.picks.c.run_id).where(held))])
     connection.execute(delete(s.picks).where(held))
-    _add(connection, s.picks, [_pick_row(holder, found.as_pick(), {})])
+    add_rows(connection, s.picks, [pick_row(holder, found.as_pick(), {})])
     connection.execute(
         update(s.runs).where(s.runs.c.id.in_([holder, run.id])).values(recommendation_id=found_id)
     )
@@ -122,7 +125,7 @@ def tag_study(connection: Connection, study: str, tags: Iterable[str]) -> None:
     for tag in tags:
         row = {"study_id": _study_id(connection, study), "tag": tag}
         if not connection.execute(select(s.tags).filter_by(**row)).first():
-            _add(connection, s.tags, [row])
+            add_rows(connection, s.tags, [row])
 
 
 def store_axioms(target: Database | Target, records: Iterable[Mapping[str, Any]]) -> None:
@@ -135,7 +138,7 @@ def store_axioms(target: Database | Target, records: Iterable[Mapping[str, Any]]
     db = target if isinstance(target, Database) else Database(target, create=True)
     with db.writing() as connection:
         connection.execute(delete(s.axioms).where(s.axioms.c.key.in_(rows)))
-        _add(connection, s.axioms, list(rows.values()))
+        add_rows(connection, s.axioms, list(rows.values()))
 
 
 # Built once, since a study of thousands of small runs would otherwise spend its time here.
@@ -146,18 +149,10 @@ _CURVE_IDS = select(s.curves.c.key, s.curves.c.id).where(s.curves.c.sweep_id == 
 _SCORE_KS = (
     select(s.scores.c.curve_id, s.scores.c.k).join(s.curves).where(s.curves.c.sweep_id == _of_sweep)
 )
-_RUN_STATE = select(*s.runs.c["sweep_id", "status", "seconds"]).where(s.runs.c.id == _of_run)
-_UPDATE_RUN = update(s.runs).where(s.runs.c.id == _of_run)
-_SHOWN = (
-    select(*s.run_curves.c["curve_id", "k_min", "k_max"], *s.curves.c["measure", "options"])
-    .join(s.curves)
-    .where(s.run_curves.c.run_id == _of_run)
+_RUN_STATE = select(*s.runs.c["sweep_id", "status", "seconds", "k_min", "k_max", "spec"]).where(
+    s.runs.c.id == _of_run
 )
-
-
-def _add(connection: Connection, table: Table, rows: list[dict[str, Any]]) -> None:
-    if rows:
-        connection.execute(insert(table), rows)
+_UPDATE_RUN = update(s.runs).where(s.runs.c.id == _of_run)
 
 
 def _find_or_add(
@@ -238,58 +233,3 @@ def _dataset_row(dataset: DatasetRecord) -> dict[str, Any]:
 def _partition_row(partition: PartitionRecord) -> dict[str, Any]:
     noise = 1 - sum(partition.sizes) / len(partition.labels)
     return vars(partition) | {"achieved_k": len(partition.sizes), "noise_share": noise}
-
-
-def _pick_row(run_id: int | None, pick: PickRecord, curve_ids: Mapping[str, int]) -> dict[str, Any]:
-    options = {**pick.options, **pick.rule.params}
-    row = vars(pick) | {
-        "run_id": run_id,
-        "key": digest(pick.criterion, pick.rule.name, options),
-        "rule": pick.rule.name,
-        "rule_params": dict(pick.rule.params),
-        "options": options,
-        "curve_id": curve_ids.get(pick.curve or ""),
-    }
-    del row["curve"]
-    return row
-
-
-def _store_picks(connection: Connection, run: RunRecord, curve_ids: Mapping[str, int]) -> None:
-    rows = [
-        _pick_row(run.id, pick, curve_ids) for pick in run.picks if pick.criterion != RECOMMENDED
-    ]
-    keys = [row["key"] for row in rows]
-    connection.execute(delete(s.picks).where(s.picks.c.run_id == run.id, s.picks.c.key.in_(keys)))
-    _add(connection, s.picks, rows)
-
-
-def _show_curves(connection: Connection, run: RunRecord, ids: Mapping[str, int]) -> list[int]:
-    """Link the run to its curves, and return the ids of those that they take the place of."""
-    spans = {ids[key]: span for key, span in run.shown.items()}
-    subjects = [(curve.measure, curve.options) for curve in run.curves]
-    unlinked = []
-    for old in connection.execute(_SHOWN, {"run": run.id}).all():
-        if (old.measure, old.options) in subjects:
-            unlinked.append(old.curve_id)
-        if old.curve_id in spans:  # a narrower range hides no value
-            low, high = spans[old.curve_id]
-            spans[old.curve_id] = min(low, old.k_min), max(high, old.k_max)
-    if unlinked:
-        links = s.run_curves.c
-        connection.execute(
-            delete(s.run_curves).where(links.run_id == run.id, links.curve_id.in_(unlinked))
-        )
-    rows = [
-        {"run_id": run.id, "curve_id": c, "k_min": low, "k_max": high}
-        for c, (low, high) in spans.items()
-    ]
-    _add(connection, s.run_curves, rows)
-    return [each for each in unlinked if each not in spans]
-
-
-def _drop_superseded(connection: Connection, sweep_id: int, curve_ids: list[int]) -> None:
-    """Delete the old sweep and curves of a run, unless another run or pick still uses them."""
-    users = [exists().where(t.c.curve_id == s.curves.c.id) for t in (s.run_curves, s.picks)]
-    connection.execute(delete(s.curves).where(s.curves.c.id.in_(curve_ids), ~users[0], ~users[1]))
-    in_use = exists().where(s.runs.c.sweep_id == s.sweeps.c.id)
-    connection.execute(delete(s.sweeps).where(s.sweeps.c.id == sweep_id, ~in_use))

@@ -112,6 +112,7 @@ def as_measure(function: Callable[..., Any], kind: str, better: Any) -> Measure:
         better=better,
         rule=None,
         min_k=2,
+        splits_noise=False,
         spare_rows=1,
         min_n=2,
         needs=frozenset(),

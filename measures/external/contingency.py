@@ -59,7 +59,9 @@ class Contingency:
         if self.identical:
             return best
         if bottom == 0:
-            raise Undefined("it divides by zero when a side is one cluster or all singletons")
+            raise Undefined(
+                "it divides by zero here, since a side is trivial: one cluster, or singletons"
+            )
         return top / bottom
 
     # Pair counts are Python integers, so their products cannot overflow.

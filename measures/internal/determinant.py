@@ -47,8 +47,8 @@ def _within_shares(p: Partition) -> Floats:
     """The eigenvalues of T⁻¹W, but for some that are exactly 1."""
     rows = _whitened(p.space)[0]
     rank = rows.shape[1]
-    if rank > p.n - max(p.k, 2):
-        raise Undefined(f"W is singular: {p.n} rows in {rank} dimensions leave it no determinant")
+    if rank > p.n - p.k:
+        raise Undefined(f"W is singular: the data's rank, {rank}, exceeds its {p.n} rows minus k")
     if p.k == 1:
         return np.ones(1)
     means = scatter(rows, p.labels, p.k).centroids

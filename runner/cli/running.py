@@ -11,6 +11,7 @@ from omegaconf import DictConfig
 
 from ...measures.base import InputError, StorageError, canonical
 from ...measures.registry import get_measure
+from ...measures.rules import Pick
 from ...storage import queries
 from ...storage.database import Database, existing
 from ...storage.records import DONE, MAJORITY, RECOMMENDED, RunRecord
@@ -119,6 +120,8 @@ def _planned(specs: Sequence[Spec], refuse: bool = True) -> Plan:
     runs = [batch.works[0].run for batch in plan.batches]
     for dataset, text in dict.fromkeys((r.dataset, t) for r in runs for t in r.preparation.notes):
         note(f"{dataset}: {text}")
+    for name in dict.fromkeys(name for b in plan.batches for _, _, c in b.specs for name in c.idle):
+        note(f"options.{name} has no effect, since {name} is not among the criteria.")
     return plan
 
 
@@ -142,6 +145,7 @@ def _report(args: Namespace, db: Database, plan: Plan, runs: list[RunRecord]) ->
             stored,
             queries.picks(db, study=studies),
         )
+        _as_asked(done, stored, rows)
         picks.show(args, db, stored, rows, RUNS_IN_FULL)
     for run in runs:
         if run.status != DONE:
@@ -186,3 +190,27 @@ def _asked_for(works: list[Work], runs: queries.Records, rows: queries.Records) 
         elif key in asked or key[:2] in asked:
             found.append(row)
     return found
+
+
+def _as_asked(done: dict[Any, RunRecord], runs: queries.Records, rows: queries.Records) -> None:
+    """Where the study keeps the picks of a wider range, show those of the range just asked for."""
+    narrower = False
+    for row in rows:
+        for pick in (run := done[row["run_id"]]).picks:
+            subject = (
+                pick.criterion,
+                pick.rule.name,
+                canonical({**pick.options, **pick.rule.params}),
+            )
+            same_range = (pick.k_min, pick.k_max) == (row["k_min"], row["k_max"])
+            if not same_range and subject == (row["criterion"], row["rule"], row["options"]):
+                sizes = {k: partition.sizes for k, partition in run.sweep.partitions.items()}
+                queries.replace_pick(row, Pick(pick.k, pick.at_edge, pick.note), sizes)
+                row.update(k_min=pick.k_min, k_max=pick.k_max)
+                narrower = True
+    for row in (each for each in runs if each["run_id"] in done):
+        row.update(k_min=done[row["run_id"]].k_min, k_max=done[row["run_id"]].k_max)
+    if narrower:
+        note(
+            "The study keeps its picks from a wider range of k. To store these, give another study."
+        )

@@ -3,6 +3,7 @@
 import csv
 import json
 import math
+import os
 import shutil
 import sys
 from argparse import Namespace
@@ -37,6 +38,8 @@ def write_rows(args: Namespace, names: list[str], rows: Rows) -> None:
         _WRITERS[args.format or "table"](names, rows, sys.stdout)
         return
     path = Path(args.output)
+    if path.exists():
+        _refuse_if_an_input(args, path)
     kind = path.suffix[1:].lower()
     kind = kind if kind in ("csv", "json", "parquet") else args.format
     if kind is None:
@@ -49,6 +52,19 @@ def write_rows(args: Namespace, names: list[str], rows: Rows) -> None:
                 _WRITERS[kind](names, rows, file)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror or error}.") from None
+
+
+def _refuse_if_an_input(args: Namespace, path: Path) -> None:
+    from ...storage.database import existing
+    from ...storage.queries import input_files
+
+    inputs = [getattr(args, "assign", None), *getattr(args, "arguments", ())]
+    if db := existing(getattr(args, "db", None)):
+        inputs += [db.url.database if db.is_sqlite else None, *input_files(db)]
+    if any(each and os.path.exists(each) and path.samefile(each) for each in inputs):
+        raise InputError(
+            f"{path} is one of your inputs, so it was not overwritten. Give another -o."
+        )
 
 
 def _plain(value: Any) -> Any:

@@ -34,7 +34,7 @@ class Estimator:
     params: dict[str, Any]
     k_parameter: str | None
     sweep: dict[str, list[Any]]
-    seeded: bool
+    seeded: list[str]  # the random_state parameters that were left unset
 
     def __call__(self, space: Space, ks: Sequence[int], seed: int) -> Mapping[int, Labels]:
         if self.k_parameter:
@@ -51,14 +51,21 @@ class Estimator:
         from sklearn.base import clone
 
         params = {key: clone(value, safe=False) for key, value in self.params.items()}
-        if self.seeded:
-            params["random_state"] = seed % 2**32
-        model = self.kind(**{**params, **setting})
+        params |= dict.fromkeys(self.seeded, seed % 2**32) | setting
+        nested = {key: params.pop(key) for key in list(params) if "__" in key}
+        model = self.kind(**params)
+        if nested:
+            model.set_params(**nested)
         # A copy, because an estimator may write into what it is given.
         X = (space.matrix() if params.get("metric") == "precomputed" else space.points).copy()
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Number of distinct clusters")  # stored as a reason
-            labels = model.fit_predict(X) if hasattr(model, "fit_predict") else model.fit(X).labels_
+            if hasattr(model, "fit_predict"):
+                labels = model.fit_predict(X)
+            elif (labels := getattr(model.fit(X), "labels_", None)) is None:
+                raise InputError(
+                    f"{self.kind.__name__} is no clusterer: it has no fit_predict or labels_."
+                )
         if len(labels) != space.n:
             raise ValueError(f"{self.kind.__name__} gave {len(labels)} labels for {space.n} rows")
         return encode(labels)
@@ -85,11 +92,15 @@ def choose_estimator(given: Any, metric: str) -> Choice:
         or len(sweep) > 1
     ):
         raise InputError("clusterer.sweep names one parameter and its values, as in {eps: [1, 2]}.")
-    usual = next((name for name in K_PARAMETERS if name in signature), None)
+    # Those of the estimators inside a pipeline, such as kmeans__n_clusters.
+    deep = source.get_params() if source is not kind and hasattr(source, "get_params") else {}
+    nested = {name: value for name, value in deep.items() if "__" in name}
+    names = [*signature, *reversed(nested)]
+    usual = next((n for k in K_PARAMETERS for n in names if n.split("__")[-1] == k), None)
     k_parameter = None if sweep else own.get("k_parameter", usual)
     if not any(each.kind is each.VAR_KEYWORD for each in signature.values()):
-        for name in {*config, *sweep, k_parameter} - {None, *signature}:
-            raise unknown(f"parameter of {kind.__name__}", name, signature)
+        for name in {*config, *sweep, k_parameter} - {None, *names}:
+            raise unknown(f"parameter of {kind.__name__}", name, names)
     params |= config
     _follow_metric(kind, params, metric)
     for name in (k_parameter, *sweep):
@@ -97,7 +108,7 @@ def choose_estimator(given: Any, metric: str) -> Choice:
     classifier = own.get("classifier", _mimic(kind, params))
     if classifier not in get_args(Classifier):
         raise unknown("classifier", classifier, get_args(Classifier))
-    seeded = "random_state" in signature and params.get("random_state") is None
+    seeded = [n for n in names if n.endswith("random_state") and (nested | params).get(n) is None]
     fit = Estimator(kind, params, k_parameter, sweep, seeded)
     described = {
         "_target_": own.get("_target_", f"{kind.__module__}.{kind.__qualname__}"),
@@ -152,6 +163,10 @@ def _describe(value: Any) -> Any:
         return {str(key): _describe(each) for key, each in value.items()}
     if value is None or isinstance(value, str | int | float | np.number):
         return plain(value)
+    if type(value).__module__.startswith("sklearn.") and hasattr(value, "get_params"):
+        return {type(value).__name__: _describe(value.get_params(deep=False))}
+    if isinstance(value, type) and value.__module__ == "numpy":
+        return value.__name__
     return f"<object {getattr(value, '__qualname__', type(value).__qualname__)}>"
 
 

@@ -1,6 +1,8 @@
 import pytest
 from sklearn.cluster import AgglomerativeClustering, KMeans
+from sklearn.decomposition import PCA
 from sklearn.mixture import GaussianMixture
+from sklearn.pipeline import make_pipeline
 
 import whichk
 from support import blobs
@@ -19,6 +21,17 @@ def test_an_estimator_is_seeded_and_left_untouched(estimator):
     found = curve(estimator)
     assert found.picks["silhouette"] == 3 and found.curves.equals(curve(estimator).curves)
     assert not hasattr(estimator, "n_features_in_")
+
+
+def test_a_pipelines_k_is_that_of_its_last_step():
+    pipeline = make_pipeline(PCA(2), KMeans(n_init=2))
+    found = curve(pipeline)
+    assert found.curves.loc[2:].notna().all(axis=None) and found.curves.equals(
+        curve(pipeline).curves
+    )
+    assert found.run.sweep.params["k_parameter"] == "kmeans__n_clusters"
+    with pytest.raises(whichk.InputError, match="no clusterer"):
+        curve(PCA())
 
 
 def test_an_estimator_follows_the_runs_metric():

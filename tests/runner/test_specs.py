@@ -87,6 +87,22 @@ def test_ways_to_give_k(cli, folder):
         assert {row["k"] for row in cli("scores", "--db", db, *JSON).records} == expected
 
 
+def test_a_sweep_over_k_is_one_run(cli):
+    picks = cli("run", "-m", "k=2,3,4", *QUICK, *JSON).records
+    assert distinct(picks, "run_id", "k_min", "k_max", "k") == {(1, 2, 4, 2), (1, 2, 4, 3)}
+
+
+def test_output_never_replaces_an_input(cli, folder):
+    customers().to_csv("c.csv", index=False)
+    before = (folder / "c.csv").read_bytes()
+    assert "not overwritten" in cli("run", "c.csv", *QUICK, "-o", "c.csv", status=2).err
+    for target in ("c.csv", "whichk.db"):
+        cli("labels", "--k", "4", "--format", "csv", "-o", target, status=2)
+    assert (folder / "c.csv").read_bytes() == before
+    for _ in range(2):
+        cli("labels", "--k", "4", "-o", "out.csv")
+
+
 def test_a_grid_equals_a_multirun(cli, folder):
     (folder / "s.yaml").write_text("grid: {dataset: [iris, wine], clusterer: [kmeans, ward]}")
     cli("run", "s.yaml", *QUICK, "--db", "a.db")
@@ -129,6 +145,7 @@ def test_cfg_and_plan_do_no_work(cli, folder):
         (["options.silhouette.rule=elbw"], "elbow"),
         (["k.min=5", "k.max=3"], "above k.max"),
         (["k.max=5000"], "1,000"),
+        (["preprocess.components=2"], "preprocess=pca"),
         (["seed=-1"], "from 0"),
         (["study=${nope}"], "nope"),
         (["seed=[0"], "Cannot read"),
@@ -197,7 +214,7 @@ def test_partitions_made_elsewhere(cli):
     made = table[["customer_id"]].assign(
         fine=table.index % 12, right=table["segment"], wrong=table.index // 30
     )
-    made[::-1].to_csv("leiden.csv", index=False)
+    made.iloc[::-1, ::-1].to_csv("leiden.csv", index=False)
     cli("run", "c.csv", "partitions=leiden.csv", "dataset.label=segment", *QUICK)
     scores = cli("scores", "--measure", "adjusted_rand", *JSON).records
     perfect = {(row["k"], row["value"] == 1) for row in scores if row["k"] > 1}

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 
 import pytest
 
@@ -44,7 +45,11 @@ def plugin(folder):
 
 def start(arguments, **environment):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    return subprocess.Popen(WHICHK + arguments, env=os.environ | environment, **pipes)
+    # A shell makes its background jobs ignore Ctrl-C, and they pass that on.
+    restore = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    return subprocess.Popen(
+        WHICHK + arguments, env=os.environ | environment, preexec_fn=restore, **pipes
+    )
 
 
 def wait_for_gate(process):
@@ -126,7 +131,9 @@ def test_two_of_ten_jobs_raise(cli, command, db, folder):
     said = command(*study, env=os.environ | {"FAIL_AT": "3 7"}, status=1).err
     assert said.count("RuntimeError: out of luck") == 2 and len(finished_seeds(db)) == 8
     failed = cli("sql", "SELECT seed, error FROM v_runs WHERE status = 'failed' ORDER BY 1", *JSON)
-    assert failed.records == [{"seed": s, "error": "RuntimeError: out of luck"} for s in (3, 7)]
+    assert failed.records == [
+        {"seed": s, "error": "RuntimeError: out of luck (in gate)"} for s in (3, 7)
+    ]
     assert "2 runs computed, 8 runs already stored" in command(*study).err
     assert whichk.Results(db).runs()["error"].isna().all()
 

@@ -67,6 +67,18 @@ def test_a_widened_range_equals_a_fresh_one(cli, db, fitted):
     assert row_counts(db) == row_counts("fresh.db")
 
 
+def test_a_narrower_range_is_shown_but_supersedes_nothing(cli, db):
+    run = ("run", "criteria=[calinski_harabasz,jump,majority]", "recommend=false")
+    cli(*run)
+    wide = contents(cli)
+    shown = cli(*run, "k.min=5", "k.max=6", *JSON)
+    assert {(row["k"], row["k_min"], row["k_max"]) for row in shown.records} <= {
+        (5, 5, 6),
+        (6, 5, 6),
+    }
+    assert "wider range" in shown.err and contents(cli) == wide
+
+
 def test_a_value_does_not_depend_on_the_other_criteria():
     X = blobs(150, spread=4)[0]
     names = ["gap", "silhouette", "lange", "prediction_strength", "dunn", "jump"]
