@@ -77,7 +77,7 @@ def plot(
     if kind == "axioms":
         if given := [name for name, value in filters.items() if listed(value)]:
             raise InputError(f"Verdicts belong to no {given[0]}. Choose measures with criterion.")
-        return measures.axioms(queries.axioms(db, names))
+        return measures.axioms(queries.axioms(db, names or None))
     if kind == "surrogates":
         return measures.surrogates(surrogates(db, "correlations", **filters), names)
     view, draw = _OF_A_VIEW[kind]

@@ -47,7 +47,7 @@ def clusterers() -> Records:
             "metrics": "all" if each.metrics == METRICS else ", ".join(each.metrics),
             "summary": _summary(each.function),
         }
-        for each in registered().values()
+        for _, each in sorted(registered().items())
     ]
 
 

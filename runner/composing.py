@@ -39,12 +39,19 @@ def compose(call: Invocation) -> list[Config]:
             for values in itertools.product(*(_swept(each, call) for each in call.values)):
                 config = copy.deepcopy(composed)
                 for override in map(parse, values):
-                    value = override.value()
-                    OmegaConf.update(
-                        config, override.key_or_group, value, merge=isinstance(value, dict)
-                    )
+                    _set(config, override.key_or_group, override.value())
                 configs.append(to_plain(config))
     return configs
+
+
+def _set(config: DictConfig, key: str, value: Any) -> None:
+    if key.startswith("grid."):  # whose own keys hold dots
+        config.grid[key.removeprefix("grid.")] = value
+        return
+    try:
+        OmegaConf.update(config, key, value, merge=isinstance(value, dict))
+    except (ValueError, TypeError):
+        raise InputError(f"Cannot set {key}: {key.split('.')[0]} has no such setting.") from None
 
 
 def _swept(text: str, call: Invocation) -> list[str]:

@@ -1,7 +1,9 @@
 """Running tasks in other processes, on this machine or a Dask cluster."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+import logging
+import signal
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from ..measures.base import InputError
@@ -12,7 +14,7 @@ Tasks = Iterable[tuple[Task, Data]]
 _latest: dict[str, Data] = {}
 
 
-def in_processes(tasks: Tasks, jobs: int) -> Iterator[Task]:
+def in_processes(tasks: Tasks, jobs: int) -> Generator[Task]:
     """Finished tasks, as they finish. joblib shares large arrays through memory maps."""
     from joblib import Parallel, delayed
 
@@ -27,7 +29,7 @@ def _perform_here(task: Task, data: Data) -> Task:
     return perform(task, _latest.setdefault(data.content, data), 1)
 
 
-def on_dask(tasks: Tasks, scheduler: str | None, jobs: int) -> Iterator[Task]:
+def on_dask(tasks: Tasks, scheduler: str | None, jobs: int) -> Generator[Task]:
     """Finished tasks, as they finish. With no `scheduler`, a cluster is started on this machine."""
     try:
         import distributed
@@ -36,7 +38,8 @@ def on_dask(tasks: Tasks, scheduler: str | None, jobs: int) -> Iterator[Task]:
             "executor=dask needs the extra: pip install '.[dask]' in whichk's folder."
         ) from None
     with ExitStack() as stack:
-        address = scheduler or stack.enter_context(_local_cluster(distributed, jobs))
+        with _deaf_children():
+            address = scheduler or stack.enter_context(_local_cluster(distributed, jobs))
         try:
             client = stack.enter_context(
                 distributed.Client(address, timeout=15, set_as_default=False)
@@ -55,6 +58,16 @@ def on_dask(tasks: Tasks, scheduler: str | None, jobs: int) -> Iterator[Task]:
             yield future.result()
 
 
+@contextmanager
+def _deaf_children() -> Iterator[None]:
+    """Processes started here ignore Ctrl-C. We stop them, and they print no tracebacks."""
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+
+
 def _received(data: Data) -> Data:
     return data
 
@@ -65,6 +78,7 @@ def _local_cluster(distributed: Any, workers: int) -> Any:
         host="127.0.0.1",
         n_workers=workers,
         threads_per_worker=1,
+        silence_logs=logging.CRITICAL,
         dashboard_address=None,
         worker_dashboard_address=loopback,
         scheduler_kwargs={"dashboard": False, "dashboard_address": loopback},

@@ -4,6 +4,7 @@ import copy
 import itertools
 import math
 import os
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from functools import cache
@@ -15,6 +16,7 @@ from omegaconf import OmegaConf
 from .. import conf
 from ..measures.base import InputError, unknown
 from .data import expand
+from .data.files import split_name
 from .spec import GROUPS, KRange, Spec, k_settings, parse_spec
 
 MAX_RUNS = 100_000
@@ -71,9 +73,11 @@ def run_specs(
             if f"dataset.{key}" not in overridden:
                 base["dataset"].pop(key, None)
     if replaced & {"k.min", "k.max", "k.values"}:  # in place of a fixed k
-        kept = {"min", "max", *(key[2:] for key in replaced)}
-        base["k"] = {key: each for key, each in k_settings(base["k"]).items() if key in kept}
-    grid = {key: each for key, each in grid.items() if not {key, key.split(".")[0]} & replaced}
+        bounds = {"min", "max", *(key[2:] for key in replaced)}
+        base["k"] = {key: each for key, each in k_settings(base["k"]).items() if key in bounds}
+    # A grid's settings within a group belong to its own choices, but seeds suit any generator.
+    kept = {"dataset.seed"} - replaced if "generator" in base["dataset"] else set()
+    grid = {k: v for k, v in grid.items() if k in kept or not {k, k.split(".")[0]} & replaced}
     require_few_enough(math.prod(map(len, grid.values())))
     specs: list[Spec] = []
     for settings in _combinations(base, grid, folder):
@@ -81,6 +85,19 @@ def run_specs(
         specs += _one_per_dataset(settings)
         require_few_enough(len(specs))
     return specs
+
+
+def tell_files_apart(specs: list[Spec]) -> None:
+    """Files of one name would pass for versions of one dataset, so their paths name them."""
+    namesakes = defaultdict(list)
+    for dataset in (spec.dataset for spec in specs if spec.dataset.path):
+        stem = split_name(Path(str(dataset.path)))[0]
+        if dataset.name in (None, stem):
+            namesakes[stem].append(dataset)
+    for datasets in namesakes.values():
+        if len(paths := {str(each.path) for each in datasets}) > 1:
+            for each in datasets:
+                each.name = os.path.relpath(str(each.path), os.path.commonpath(list(paths)))
 
 
 def join_ranges(specs: list[Spec]) -> list[Spec]:

@@ -40,6 +40,7 @@ class Spec:
 
     study: str = "default"
     dataset: DatasetSpec = field(default_factory=DatasetSpec)
+    dataset_version: str | None = None  # if given, the run says when the data is another
     preprocess: PreprocessSpec = field(default_factory=PreprocessSpec)
     clusterer: Any = field(default_factory=dict)  # a `name` or a `_target_`, with parameters
     partitions: str | None = None  # a file of partitions made elsewhere, in place of a clusterer
@@ -61,7 +62,7 @@ class Spec:
 
 
 # How a run is carried out. These change no result, so they are not stored with it.
-EXECUTION = ("jobs", "executor", "scheduler", "memory", "axioms", "tags")
+EXECUTION = ("jobs", "executor", "scheduler", "memory", "axioms", "tags", "dataset_version")
 
 
 def parse_spec(config: Mapping[str, Any]) -> Spec:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+import os
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -63,7 +64,11 @@ def make_plan(specs: Sequence[Spec], dataset: Dataset | None = None, refuse: boo
             resolved[wanted] = resolve_criteria(spec.criteria, spec.measures, spec.options)
 
         def read(spec: Spec = spec) -> Dataset:
-            return dataset or load(spec.dataset, spec.metric)
+            try:
+                return dataset or load(spec.dataset, spec.metric)
+            except InputError as error:  # among many files, the message must say which
+                name = os.path.basename(spec.dataset.path or "")
+                raise InputError(str(error) if name in str(error) else f"{name}: {error}") from None
 
         source = canonical([settings_of(spec.dataset), spec.preprocess.name, spec.metric])
         batch = batches.setdefault(source, Batch([], read))
@@ -92,6 +97,7 @@ def execute(plan: Plan, ledger: Ledger) -> list[RunRecord]:
     largest = max(sum(work.memory.values()) for work in works) + 3e8
     workers = min(jobs, int(memory.available(settings.memory) // largest))
     listener = Listener(ledger.step, ledger.finish, ledger.answer)
+    finished: Generator[Task] = (task for task in list[Task]())
     try:
         ledger.open(works)
         todo = [(batch, _tasks(batch, plan.plugins, ledger)) for batch in plan.batches]
@@ -101,7 +107,6 @@ def execute(plan: Plan, ledger: Ledger) -> list[RunRecord]:
         elif workers > 1 and _repays_processes([task for _, each in todo for task in each]):
             finished = in_processes(map(_lightened, tasks), workers)
         else:
-            finished = iter(())
             for task, data in tasks:
                 perform(task, data, jobs, listener)
         for task in finished:
@@ -112,6 +117,7 @@ def execute(plan: Plan, ledger: Ledger) -> list[RunRecord]:
                 ledger.finish(work, None)
     finally:
         ledger.flush()
+        finished.close()  # which stops any workers
     return ledger.runs
 
 

@@ -145,7 +145,7 @@ class Database:
             )
         if not create and not path.exists():
             raise Absent(
-                f"There is no database at {self.name}. Check --db, or make one with `whichk run`."
+                f"There is no database at {self.name}. Check the path; `whichk run` makes one."
             )
         if not path.parent.is_dir():
             raise InputError(
@@ -156,7 +156,9 @@ class Database:
         # The rollback journal is kept, not WAL: the database stays one file, which can be copied,
         # read from a read-only place, and used on a network drive.
         def connect() -> sqlite3.Connection:
-            return sqlite3.connect(address, _PATIENCE_SECONDS, isolation_level=None, uri=True)
+            return sqlite3.connect(
+                address, timeout=_PATIENCE_SECONDS, isolation_level=None, uri=True
+            )
 
         return create_engine("sqlite://", creator=connect, poolclass=NullPool)
 

@@ -27,7 +27,7 @@ from .database import Database, Target, rows
 from .managing import study_ids
 from .reading import load_run
 from .records import DONE, RECOMMENDED
-from .views import listed
+from .views import chosen
 from .writing import attach_recommendation
 
 Row = dict[str, Any]
@@ -66,7 +66,7 @@ def merge(target: Database | Target, source: Target, study: Any = None) -> dict[
         raise InputError("Name the database to copy from.")
     origin = Source(source)
     with origin.reading() as reader:
-        wanted = _wanted(study_ids(reader, study)) if listed(study) else {}
+        wanted = _wanted(study_ids(reader, study)) if chosen(study, "study") else {}
         db = target if isinstance(target, Database) else Database(target, create=True)
         files = [each.url.database or "" for each in (db, origin) if each.is_sqlite]
         if db.url == origin.url or (len(files) == 2 and os.path.samefile(*files)):
@@ -185,6 +185,8 @@ def _merge_runs(copy: _Copy, batch: list[Row]) -> None:
             "started_at": min(run["started_at"], own["started_at"]),
             "recommendation_id": leader["recommendation_id"] or other["recommendation_id"],
         }
+        # The known k is the user's word, so the source's only fills a blank.
+        merged |= {n: (own if own["true_k"] else run)[n] for n in ("true_k", "accepted_k")}
         if _without_id(merged) != _without_id(own):
             stored = _stored(s.runs)
             copy.writer.execute(update(stored).where(stored.c.id == own["id"]), _without_id(merged))

@@ -153,6 +153,8 @@ def axioms(db: Database, measure: Any = None) -> Records:
 
 def sql(db: Database, statement: str, write: bool = False) -> tuple[list[str], list[Any]]:
     """The column names and rows of one statement, which may only read unless `write`."""
+    if not statement.strip():
+        raise InputError("The SQL statement is empty.")
     if write:
         db.require_writable()
     with db.writing() if write else db.reading() as connection:

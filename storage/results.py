@@ -15,7 +15,7 @@ from .history import VIEWS as HISTORY_VIEWS
 from .history import history
 from .merging import merge
 from .specs import run_spec
-from .views import v_axioms, v_picks, v_runs, v_scores
+from .views import listed, v_axioms, v_picks, v_runs, v_scores
 
 _NULLABLE = {
     **dict.fromkeys(
@@ -117,11 +117,11 @@ class Results:
 
     def tag(self, study: str, *tags: str, remove: bool = False) -> list[str]:
         """Add or remove tags, and return all that the study then has."""
-        return managing.tag(self.db, study, tags, remove)
+        return managing.tag(self.db, study, [t for each in tags for t in listed(each)], remove)
 
     def delete(self, *studies: str) -> dict[str, int]:
         """Remove studies without asking, with the work and stored data that no other uses."""
-        return managing.delete_studies(self.db, studies)
+        return managing.delete_studies(self.db, [s for each in studies for s in listed(each)])
 
     def merge(self, source: Target, study: Any = None) -> dict[str, int]:
         """Copy in another database's studies, by default all. Returns how much was new."""

@@ -32,6 +32,7 @@ def run_spec(db: Database, run_id: int) -> tuple[dict[str, Any], list[str]]:
         spec |= {"criteria": batches[0]} if len(batches) == 1 else {"grid": {"criteria": batches}}
     if from_python := not any(spec["dataset"].get(key) for key in SOURCES):
         spec["dataset"] = {"path": "???", **spec["dataset"]}  # so that it is refused until given
+    spec["dataset_version"] = run.preparation.dataset.version
     settings = {k: v for k, v in spec.items() if v not in (None, [], {}) or k == "criteria"}
     return settings, _remarks(run, from_python)
 

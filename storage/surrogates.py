@@ -48,6 +48,8 @@ def surrogates(
             raise unknown(what, given, known)
     observed = observe(db, external, checked(floor, float | None, "floor"), **filters)
     if view in ("correlations", "best"):
+        if by or against:
+            raise InputError(f"by and against belong to the views groups and tests, not to {view}.")
         found = _correlations(observed, method)
         return found if view == "correlations" else ranked(found)
     by = _setting(observed.observations, by)

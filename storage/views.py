@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import Boolean, Connection, DateTime, Select, TableClause, column, select, table
 
-from ..measures.base import unknown
+from ..measures.base import InputError, unknown
 
 RUN_COLUMNS = "study run_id dataset dataset_version preprocess metric clusterer params seed"
 FILTERS = ("study", "run", "dataset", "preprocess", "metric", "clusterer", "seed")
@@ -48,6 +48,13 @@ def listed(value: Any) -> list[Any]:
     return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
 
 
+def chosen(value: Any, name: str) -> list[Any]:
+    """A filter's values. None means all, and an empty list is refused so that it never does."""
+    if value is not None and not listed(value):
+        raise InputError(f"The list given for {name} is empty. Leave it out to choose all.")
+    return listed(value)
+
+
 def filtered(
     connection: Connection, view: TableClause, query: Select[Any], **filters: Any
 ) -> Select[Any]:
@@ -56,7 +63,7 @@ def filtered(
         key = "run_id" if name == "run" else name
         if key not in view.c:
             raise unknown("filter", name, FILTERS)
-        if not (values := listed(wanted)):
+        if not (values := chosen(wanted, name)):
             continue
         source = v_runs if key in v_runs.c and (key != "clusterer" or view is not v_picks) else view
         known = {str(each): each for each in connection.scalars(select(source.c[key]).distinct())}

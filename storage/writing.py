@@ -87,8 +87,15 @@ def finish_run(connection: Connection, run: RunRecord) -> None:
         replaced = show_curves(connection, run, curve_ids, narrower)
         store_picks(connection, run, curve_ids)
         changes |= _run_row(connection, run) | {"sweep_id": sweep_id}
+        if not run.accepted_k:  # a known k that is not repeated still holds
+            del changes["true_k"], changes["accepted_k"]
+            known = {k: v for k, v in old.spec.get("dataset", {}).items() if k == "true_k"}
+            if known:
+                changes["spec"] = run.spec | {"dataset": run.spec["dataset"] | known}
         if narrower:
-            changes.update(k_min=old.k_min, k_max=old.k_max, spec=run.spec | {"k": old.spec["k"]})
+            changes.update(
+                k_min=old.k_min, k_max=old.k_max, spec=changes["spec"] | {"k": old.spec["k"]}
+            )
         if old.status == DONE and not run.seconds:  # nothing was left to do
             del changes["finished_at"], changes["libraries"]
         changes["seconds"] = old.seconds + run.seconds

@@ -3,6 +3,7 @@
 import doctest
 import re
 import shlex
+import subprocess
 from importlib import import_module
 from pathlib import Path
 
@@ -31,12 +32,17 @@ def test_the_examples_run(page, cli):
             yaml.safe_load(code)
         else:
             for line in filter(None, code.replace("\\\n", " ").splitlines()):
-                words = shlex.split(line, comments=True)
-                target = words[-1] if words[-2:-1] == [">"] else None
-                assert words[0] == "whichk", line
-                outcome = cli(*words[1 : -2 if target else None])
-                if target:
-                    Path(target).write_text(outcome.out)
+                run_line(line, cli)
+
+
+def run_line(line, cli):
+    words = shlex.split(line, comments=True)
+    if words[0] != "whichk":
+        subprocess.run(line, shell=True, check=True)
+    elif words[-2] == ">":
+        Path(words[-1]).write_text(cli(*words[1:-2]).out)
+    else:
+        cli(*words[1:])
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

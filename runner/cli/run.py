@@ -34,7 +34,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     from ..arguments import read_arguments
     from ..composing import compose
-    from ..grid import join_ranges, require_few_enough, run_specs
+    from ..grid import join_ranges, require_few_enough, run_specs, tell_files_apart
 
     # Taken out before Hydra sees it, because a URL may hold a password.
     for argument in [each for each in args.arguments if each.lstrip("+").startswith("db=")]:
@@ -53,6 +53,7 @@ def run(args: Namespace) -> int:
         return 0
     from . import running
 
+    tell_files_apart(specs)
     count, specs = len(specs), join_ranges(specs)
     if call.has_launcher and len(specs) < count:
         raise InputError("A run covers its whole range of k. Write k=[2,3,4], not k=2,3,4.")

@@ -26,13 +26,14 @@ from ..study import Plan, execute, make_plan
 from . import picks
 from .common import note
 from .progress import progress_bar
-from .tables import wants_records, write_records
+from .tables import check_output, wants_records, write_records
 
 RUNS_IN_FULL, RUNS_IN_BRIEF = 4, 60
 
 
 def here(args: Namespace, specs: Sequence[Spec]) -> int:
     plan = _planned(specs)
+    check_output(args)
     db = Database(args.db, create=True)
     with progress_bar(plan.works) as progress:
         ledger = Ledger(db, progress)
@@ -48,13 +49,18 @@ def through_launcher(args: Namespace, specs: Sequence[Spec], call: Invocation) -
     from unittest.mock import patch
 
     plan = _planned(specs)
+    check_output(args)
     db = Database(args.db, create=True)
     ledger = Ledger(db)
     ledger.open(plan.works)  # so that a job which is lost shows as unfinished
     folder, keys, threads = call.folder, call.keys, 1 if "joblib" in str(call.launcher) else None
 
+    names = {each.dataset.path: each.dataset.name for each in specs if each.dataset.path}
+
     def job(config: DictConfig) -> None:
         own = run_specs(to_plain(config), folder, keys)
+        for spec in own:
+            spec.dataset.name = names.get(spec.dataset.path, spec.dataset.name)
         own[0].jobs = own[0].jobs or threads
         execute(make_plan(own), Ledger(Database(create=True)))
 
@@ -120,6 +126,10 @@ def _planned(specs: Sequence[Spec], refuse: bool = True) -> Plan:
     runs = [batch.works[0].run for batch in plan.batches]
     for dataset, text in dict.fromkeys((r.dataset, t) for r in runs for t in r.preparation.notes):
         note(f"{dataset}: {text}")
+    for batch in plan.batches:
+        run, expected = batch.works[0].run, batch.works[0].spec.dataset_version
+        if expected not in (None, found := run.preparation.dataset.version):
+            note(f"{run.dataset} has changed from version {expected} in the spec to {found}.")
     for name in dict.fromkeys(name for b in plan.batches for _, _, c in b.specs for name in c.idle):
         note(f"options.{name} has no effect, since {name} is not among the criteria.")
     return plan
@@ -160,8 +170,16 @@ def _report(args: Namespace, db: Database, plan: Plan, runs: list[RunRecord]) ->
     tally = ", ".join(f"{n:,} {'run' if n == 1 else 'runs'} {what}" for n, what in counts if n)
     where = f"--study {shlex.quote(studies[0])}" + (" --db ..." if args.db else "")
     note("")
-    note(f"{tally} in {db.name}. Next: whichk picks|labels|report {where}")
+    note(f"{tally} in {db.name}. Next: whichk {_next_commands(plan)} {where}")
     return int(len(done) < len(runs))
+
+
+def _next_commands(plan: Plan) -> str:
+    works = plan.works
+    labelled = all(work.run.accepted_k for work in works)
+    if not any(work.criteria or work.spec.recommend for work in works):
+        return "surrogates|scores" if labelled else "scores|labels"
+    return "compare|picks|report" if labelled and len(plan.batches) > 1 else "picks|labels|report"
 
 
 def _asked_for(works: list[Work], runs: queries.Records, rows: queries.Records) -> queries.Records:

@@ -35,15 +35,9 @@ def write_records(
 
 def write_rows(args: Namespace, names: list[str], rows: Rows) -> None:
     if not args.output:
-        _WRITERS[args.format or "table"](names, rows, sys.stdout)
+        _WRITERS[check_output(args)](names, rows, sys.stdout)
         return
-    path = Path(args.output)
-    if path.exists():
-        _refuse_if_an_input(args, path)
-    kind = path.suffix[1:].lower()
-    kind = kind if kind in ("csv", "json", "parquet") else args.format
-    if kind is None:
-        raise InputError(f"Cannot tell the format of {path}. End it in .csv, .json or .parquet.")
+    path, kind = Path(args.output), check_output(args)
     try:
         if kind == "parquet":
             _write_parquet(names, rows, path)
@@ -52,6 +46,22 @@ def write_rows(args: Namespace, names: list[str], rows: Rows) -> None:
                 _WRITERS[kind](names, rows, file)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror or error}.") from None
+
+
+def check_output(args: Namespace) -> str:
+    """The format to write in, once it is clear that the file asked for can take it."""
+    if not args.output:
+        return args.format or "table"
+    path = Path(args.output)
+    kind = path.suffix[1:].lower()
+    kind = kind if kind in ("csv", "json", "parquet") else args.format
+    if kind is None:
+        raise InputError(f"Cannot tell the format of {path}. End it in .csv, .json or .parquet.")
+    if not path.parent.is_dir():
+        raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
+    if path.exists():
+        _refuse_if_an_input(args, path)
+    return kind
 
 
 def _refuse_if_an_input(args: Namespace, path: Path) -> None:

@@ -96,11 +96,44 @@ def test_output_never_replaces_an_input(cli, folder):
     customers().to_csv("c.csv", index=False)
     before = (folder / "c.csv").read_bytes()
     assert "not overwritten" in cli("run", "c.csv", *QUICK, "-o", "c.csv", status=2).err
+    cli("run", "c.csv", *QUICK)
     for target in ("c.csv", "whichk.db"):
         cli("labels", "--k", "4", "--format", "csv", "-o", target, status=2)
     assert (folder / "c.csv").read_bytes() == before
     for _ in range(2):
         cli("labels", "--k", "4", "-o", "out.csv")
+
+
+def test_files_of_one_name_are_different_datasets(cli, folder):
+    for seed, place in enumerate(["north", "south"]):
+        (folder / place).mkdir()
+        customers(seed=seed).to_csv(f"{place}/sales.csv", index=False)
+    picks = cli("run", "north", "south", *QUICK, *JSON).records
+    assert distinct(picks, "dataset") == {("north/sales.csv",), ("south/sales.csv",)}
+
+
+def test_an_experiment_can_be_cut_down(cli):
+    plan = ("run", "experiment=battery", "--plan", *JSON)
+    assert len(cli(*plan, "grid.dataset.seed=[0]", "grid.dataset=[blobs,rings]").records) == 2
+    assert len(cli(*plan, "dataset=blobs").records) == 3
+
+
+def test_a_known_k_outlasts_a_rerun_and_a_merge(cli):
+    customers().to_csv("c.csv", index=False)
+    cli("run", "c.csv", *QUICK, "dataset.true_k=4")
+    cli("run", "c.csv", *QUICK)
+    cli("run", "c.csv", *QUICK, "dataset.true_k=5", "--db", "other.db")
+    cli("merge", "other.db")
+    assert distinct(cli("picks", *JSON).records, "true_k", "hit") == {(4, True)}
+
+
+def test_a_shown_spec_notices_changed_data(cli, folder):
+    customers().to_csv("c.csv", index=False)
+    cli("run", "c.csv", *QUICK)
+    (folder / "again.yaml").write_text(cli("show", 1).out)
+    assert "has changed" not in cli("run", "again.yaml").err
+    customers(seed=1).to_csv("c.csv", index=False)
+    assert "has changed" in cli("run", "again.yaml").err
 
 
 def test_a_grid_equals_a_multirun(cli, folder):
@@ -146,6 +179,8 @@ def test_cfg_and_plan_do_no_work(cli, folder):
         (["k.min=5", "k.max=3"], "above k.max"),
         (["k.max=5000"], "1,000"),
         (["preprocess.components=2"], "preprocess=pca"),
+        (["-o", "x.txt"], ".parquet"),
+        (["criteria.x=1"], "criteria"),
         (["seed=-1"], "from 0"),
         (["study=${nope}"], "nope"),
         (["seed=[0"], "Cannot read"),

@@ -104,7 +104,7 @@ def test_many_runs_are_fetched_as_a_range_with_the_same_result(results, monkeypa
 def test_groups_and_filters(results):
     def runs(by=None, **choices):
         table = results.compare(criterion="a", by=by, **choices)
-        return dict(zip(table[by].fillna("-"), table.runs)) if by else table.runs[0]
+        return dict(zip(table[by].astype(object).fillna("-"), table.runs)) if by else table.runs[0]
 
     assert runs("tag") == {"x": 6, "y": 3}
     assert runs("clusterer") == {"kmeans": 5, "ward": 1}
