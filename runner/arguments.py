@@ -106,7 +106,7 @@ def _are_paths(value: str) -> bool:
 def _length(sweep: Override) -> int:
     values = sweep.value()
     if isinstance(values, RangeSweep):
-        return int(abs((values.stop - values.start) / (values.step or 1)))
+        return int(abs(((values.stop or 0) - (values.start or 0)) / (values.step or 1)))
     return len(getattr(values, "list", "1"))
 
 

@@ -182,7 +182,7 @@ def _given_sweep(
     if X is None or partitions is None:
         raise InputError("To test your own data, give both X and partitions={k: labels, ...}.")
     dataset = from_python(X, DatasetSpec(), metric)
-    labels = by_k(partitions, dataset)
+    labels = by_k(partitions, X, dataset)
     for k, codes in labels.items():
         if codes.max() + 1 != k:
             raise InputError(

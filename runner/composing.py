@@ -116,7 +116,8 @@ def _read_spec(file: Path) -> Config:
 
 def _defaults(call: Invocation, settings: Config) -> list[Any]:
     """The spec's defaults list, taken out of it and put on top of the packaged config."""
-    included, chosen = [], {}
+    included = []
+    chosen: dict[str, Any] = {}
     for entry in settings.pop("defaults", None) or []:
         if isinstance(entry, dict):
             chosen |= {key.split()[-1].lstrip("/"): name for key, name in entry.items()}

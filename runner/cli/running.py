@@ -55,7 +55,9 @@ def through_launcher(args: Namespace, specs: Sequence[Spec], call: Invocation) -
     ledger.open(plan.works)  # so that a job which is lost shows as unfinished
     folder, keys, threads = call.folder, call.keys, 1 if "joblib" in str(call.launcher) else None
 
-    names = {each.dataset.path: each.dataset.name for each in specs if each.dataset.path}
+    names: dict[Any, str | None] = {
+        each.dataset.path: each.dataset.name for each in specs if each.dataset.path
+    }
 
     def job(config: DictConfig) -> None:
         own = run_specs(to_plain(config), folder, keys)
