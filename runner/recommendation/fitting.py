@@ -20,8 +20,8 @@ UNLEARNABLE = 0.4  # if no candidate agrees this well with the labels, they do n
 class Settings:
     networks: int = 6
     hidden: tuple[int, ...] = (96, 48)
-    epochs: int = 16
-    rate: float = 2e-3
+    epochs: int = 12
+    rate: float = 1.2e-3
     decay: float = 0.1
     dropout: float = 0.15  # of the inputs, so that no answer hangs on one feature
     seed: int = 0

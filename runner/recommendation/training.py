@@ -22,10 +22,12 @@ from .model import Model, load_model
 Result = TypeVar("Result")
 Source = Callable[[], Problem]  # generated sets are made where they are used, and not kept
 
-ROUNDS, ROUNDS_BESIDE_OWN, COMPARED_ROUNDS = 100, 2, 5
+ROUNDS, ROUNDS_BESIDE_OWN = 87, 2
+# The criteria that refit are slow, so of the generated sets they get the first few small ones.
+COMPARED_ROUNDS, COMPARED_CELLS = 3, 12_000
 FOLDS = 6
 OWN_SHARE, MOST_REPEATS = 0.5, 20  # a few sets of one's own are repeated, to carry some weight
-FURTHER = Settings(epochs=6, rate=4e-4)
+FURTHER = Settings(epochs=6, rate=3e-4)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -72,9 +74,13 @@ def run(args: Namespace) -> int:
         model.save(Path(args.model).expanduser())
         note(f"Wrote {args.model}, from {len(examples):,} sets. Use it with model={args.model}.")
     if args.evaluate:
+        if not outcomes:
+            raise InputError("There is nothing to evaluate: each of your sets has too few rows.")
         count = len(own) or len(list(lessons(range(COMPARED_ROUNDS))))
-        compared = [source for source, each in zip(sources[:count], made) if each]
-        records = _comparison(model, outcomes, _each(criterion_picks, compared, jobs, "Comparing"))
+        judged = zip([source for source, each in zip(sources[:count], made) if each], outcomes)
+        compared = [pair for pair in judged if own or pair[0]().X.size <= COMPARED_CELLS]
+        picks = _each(criterion_picks, [source for source, _ in compared], jobs, "Comparing")
+        records = _comparison(model, outcomes, [outcome for _, outcome in compared], picks)
         write_records(Namespace(format=args.format, output=None), records)
     return 0
 
@@ -91,7 +97,7 @@ def _check(args: Namespace) -> None:
 def _from_scratch(examples: list[Example]) -> tuple[Model, list[Outcome]]:
     """The confidence is calibrated on families that were left out."""
     outcomes = leave_families_out(
-        examples, partial(fit_model, settings=Settings(networks=2)), FOLDS
+        examples, partial(fit_model, settings=Settings(networks=1)), FOLDS
     )
     shares, hits = np.array([(each.share, each.hit) for each in outcomes]).T
     return calibrated(fit_model(examples, Settings()), shares, hits), outcomes
@@ -110,10 +116,12 @@ def _adapt(
 
 
 def _comparison(
-    model: Model, outcomes: list[Outcome], picks: list[dict[str, tuple[int | None, float]]]
+    model: Model,
+    outcomes: list[Outcome],
+    shared: list[Outcome],
+    picks: list[dict[str, tuple[int | None, float]]],
 ) -> list[dict[str, Any]]:
-    """`picks` are for the first of the `outcomes`."""
-    shared = outcomes[: len(picks)]
+    """`picks` are the criteria's on the sets of `shared`."""
     true_ks = [each.example.true_k for each in shared]
     rivals = [summary(name, true_ks, [each[name] for each in picks]) for name in picks[0]]
     records = [outcome_summary("recommended", model, shared)]
