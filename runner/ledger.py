@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from time import monotonic
+from typing import Any
 
 from ..storage.database import Database
 from ..storage.reading import load_recommendation, load_sweeps
-from ..storage.records import DONE, RecommendationRecord, RunRecord
+from ..storage.records import DONE, PartitionRecord, RecommendationRecord, RunRecord
 from ..storage.writing import (
     attach_recommendation,
     begin_run,
@@ -14,18 +15,17 @@ from ..storage.writing import (
     store_work,
     tag_study,
 )
-from .plan import Work
-from .tasks import Question
+from .plan import Question, Work
 
 FLUSH_SECONDS = 0.5  # the most finished work that a crash can lose, beyond the step under way
 
 
-def resume(db: Database, works: list[Work]) -> None:
+def resume(db: Database, works: list[Work], labels: bool = False) -> None:
     """Start each run from what is stored."""
     with db.reading() as connection:
         for start in range(0, len(works), 500):
             some = works[start : start + 500]
-            stored = load_sweeps(connection, [work.run.sweep.key for work in some])
+            stored = load_sweeps(connection, [work.run.sweep.key for work in some], labels)
             for work in some:
                 if work.run.sweep.key in stored:
                     work.resume_from(stored[work.run.sweep.key])
@@ -34,21 +34,24 @@ def resume(db: Database, works: list[Work]) -> None:
 class Ledger:
     """With no database, results are only kept in memory.
 
+    keep: whether written runs keep their labels and scores, which a large study has no room for.
     progress: called with the number of finished runs and the step under way.
     """
 
     def __init__(
-        self, db: Database | None, progress: Callable[[int, str], None] = lambda done, step: None
+        self,
+        db: Database | None,
+        keep: bool = True,
+        progress: Callable[[int, str], None] = lambda done, step: None,
     ) -> None:
-        self.db, self.progress = db, progress
+        self.db, self.keep, self.progress = db, keep, progress
         self.failures: list[Exception] = []  # those raised in this process
         self.errors: list[str] = []  # of recommendations; a run keeps its own
         self._finished: dict[int, RunRecord] = {}  # by the work's number
-        self._questions: dict[int, str] = {}
         self._answers: dict[str, RecommendationRecord] = {}
         self._unwritten: list[RunRecord] = []
         self._unwritten_answers: list[RecommendationRecord] = []
-        self._unattached: list[int] = []
+        self._unattached: list[tuple[RunRecord, str]] = []  # each with its question
         self._under_way: Work | None = None
         self._flushed = monotonic()
 
@@ -64,10 +67,13 @@ class Ledger:
                 for work in works:
                     begin_run(connection, work.run)
                     tag_study(connection, work.run.study, work.spec.tags)
-            resume(self.db, works)
+            resume(self.db, works, labels=self.keep)
 
-    def expect(self, work: Work, question: Question) -> None:
-        self._questions[work.number] = question.key
+    def fetch_labels(self, works: list[Work]) -> None:
+        """Give runs that are about to be continued their stored partitions."""
+        continued = [work for work in works if work.run.sweep.partitions]
+        if self.db and continued and not self.keep:
+            resume(self.db, continued, labels=True)
 
     def recall(self, question: Question) -> bool:
         """Whether the question's answer is already known."""
@@ -86,8 +92,8 @@ class Ledger:
         self._under_way = None
         self._finished[work.number] = work.run
         self._unwritten.append(work.run)
-        if work.number in self._questions and work.run.status == DONE:
-            self._unattached.append(work.number)
+        if work.question and work.run.status == DONE:
+            self._unattached.append((work.run, work.question.key))
         self.failures += [failure] if failure else []
         self.progress(len(self._finished), work.run.dataset)
         self._flush_if_due()
@@ -105,9 +111,9 @@ class Ledger:
             self.flush()
 
     def flush(self) -> None:
-        ready = [n for n in self._unattached if self._questions[n] in self._answers]
-        for number in ready:
-            self._finished[number].recommendation = self._answers[self._questions[number]]
+        for run, question in self._unattached:
+            run.recommendation = self._answers.get(question)
+        ready = [run for run, _ in self._unattached if run.recommendation]
         partial = self._under_way.run.sweep if self._under_way else None
         if self.db and (self._unwritten or self._unwritten_answers or ready or partial):
             with self.db.writing() as connection:
@@ -115,9 +121,19 @@ class Ledger:
                     store_recommendation(connection, answer)
                 for run in self._unwritten:
                     finish_run(connection, run)
-                for number in ready:
-                    attach_recommendation(connection, self._finished[number])
+                for run in ready:
+                    attach_recommendation(connection, run)
                 if partial and partial.versions is not None:
                     store_work(connection, partial, reusable_only=True)
-        self._unattached = [n for n in self._unattached if self._questions[n] not in self._answers]
+        for run in [] if self.keep else self._unwritten:
+            _release(run)
+        self._unattached = [pair for pair in self._unattached if not pair[0].recommendation]
         self._unwritten, self._unwritten_answers, self._flushed = [], [], monotonic()
+
+
+def _release(run: RunRecord) -> None:
+    """Drop all but what the output needs: the picks and the cluster sizes."""
+    nothing: Any = None
+    partitions = run.sweep.partitions.items()
+    run.sweep.partitions = {k: PartitionRecord(k, nothing, each.sizes) for k, each in partitions}
+    run.sweep.curves = {}

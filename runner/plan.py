@@ -9,7 +9,7 @@ from ..measures.base import InputError, canonical, digest
 from ..measures.external import direction
 from ..measures.registry import get_measure
 from ..measures.sweep import Fits
-from ..storage.records import CurveRecord, RunRecord, SweepRecord
+from ..storage.records import CurveRecord, RecommendationRecord, RunRecord, SweepRecord
 from .clusterers.registry import Choice, installed
 from .criteria import Criteria, Criterion
 from .given import read_partitions
@@ -17,6 +17,26 @@ from .prepare import Prepared
 from .spec import EXECUTION, MAX_K, Spec, settings_of
 
 LIBRARIES = ("whichk", "numpy", "numba", "scipy")
+
+
+@dataclass
+class Question:
+    """A request for the recommendation on one dataset, preprocessing and seed."""
+
+    key: str
+    seed: int
+    model: str | None
+    answer: RecommendationRecord | None = None
+    error: str | None = None
+
+
+def _ask(spec: Spec, content: str) -> Question:
+    from .recommendation.model import load_model, model_version
+
+    if spec.model:
+        load_model(spec.model)  # so that a bad one is refused before any work
+    versions = model_version(spec.model), installed("numpy"), installed("numba")
+    return Question(digest(content, spec.seed, versions), spec.seed, spec.model)
 
 
 @dataclass
@@ -34,6 +54,7 @@ class Work:
     criteria: list[tuple[Criterion, str]] = field(default_factory=list)  # each with its curve
     voters: list[str] = field(default_factory=list)
     given: Fits | None = None
+    question: Question | None = None
     memory: dict[str, float] = field(default_factory=dict)  # bytes, by what takes them
 
     def missing(self) -> dict[str, list[int]]:
@@ -115,6 +136,7 @@ def _work(
     )
     stored_whole = len(prepared.record.sample.rows) == len(dataset.kept)
     work = Work(spec, run, ks, prepared.content, stored_whole, voters=criteria.voters)
+    work.question = _ask(spec, prepared.content) if spec.recommend else None
     keys: dict[str, str] = {}
     for criterion in criteria.listed + (criteria.external if dataset.labels is not None else []):
         subject = canonical([criterion.measure, criterion.options])

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import itertools
 import os
 from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -18,11 +18,11 @@ from .criteria import Criteria, resolve_criteria
 from .data import Dataset, load
 from .executors import in_processes, on_dask
 from .ledger import Ledger
-from .plan import Work, plan_work
+from .plan import Question, Work, plan_work
 from .plugins import Plugin, load_plugins
 from .prepare import Prepared, prepare
 from .spec import Spec, settings_of
-from .tasks import Data, Listener, Question, Task, ask, perform
+from .tasks import Data, Listener, Task, perform
 
 KEPT_BYTES = 1e9  # data beyond this is read again when its turn comes
 
@@ -96,29 +96,32 @@ def execute(plan: Plan, ledger: Ledger) -> list[RunRecord]:
     jobs = settings.jobs or usable_cores()
     largest = max(sum(work.memory.values()) for work in works) + 3e8
     workers = min(jobs, int(memory.available(settings.memory) // largest))
-    listener = Listener(ledger.step, ledger.finish, ledger.answer)
-    finished: Generator[Task] = (task for task in list[Task]())
     try:
         ledger.open(works)
         todo = [(batch, _tasks(batch, plan.plugins, ledger)) for batch in plan.batches]
-        tasks = _with_data(todo)
+        tasks = _with_data(todo, ledger)
         if settings.executor == "dask":
-            finished = on_dask(map(_lightened, tasks), settings.scheduler, jobs)
+            _collect(on_dask(map(_lightened, tasks), settings.scheduler, jobs), works, ledger)
         elif workers > 1 and _repays_processes([task for _, each in todo for task in each]):
-            finished = in_processes(map(_lightened, tasks), workers)
+            _collect(in_processes(map(_lightened, tasks), workers), works, ledger)
         else:
             for task, data in tasks:
-                perform(task, data, jobs, listener)
+                perform(task, data, jobs, Listener(ledger.step, ledger.finish, ledger.answer))
+    finally:
+        ledger.flush()
+    return ledger.runs
+
+
+def _collect(finished: Generator[Task], works: list[Work], ledger: Ledger) -> None:
+    """Take in the copies that come back from other processes."""
+    with closing(finished):  # which stops the workers, however this ends
         for task in finished:
             if task.question:
                 ledger.answer(task.question, None)
             for work in task.works:
                 work.run.preparation = works[work.number].run.preparation
+                works[work.number].run = work.run
                 ledger.finish(work, None)
-    finally:
-        ledger.flush()
-        finished.close()  # which stops any workers
-    return ledger.runs
 
 
 def _lightened(pair: tuple[Task, Data]) -> tuple[Task, Data]:
@@ -139,9 +142,8 @@ def _tasks(batch: Batch, plugins: list[Plugin], ledger: Ledger) -> list[Task]:
     questions: dict[str, Question] = {}
     groups: dict[tuple[object, ...], Task] = {}
     for work in batch.works:
-        if work.spec.recommend:
-            question = ask(work.spec, work.content)
-            ledger.expect(work, questions.setdefault(question.key, question))
+        if work.question:
+            questions.setdefault(work.question.key, work.question)
         if work.is_complete():
             conclude(work)
             ledger.finish(work, None)
@@ -153,7 +155,7 @@ def _tasks(batch: Batch, plugins: list[Plugin], ledger: Ledger) -> list[Task]:
     return unanswered + list(groups.values())
 
 
-def _with_data(todo: list[tuple[Batch, list[Task]]]) -> Iterator[tuple[Task, Data]]:
+def _with_data(todo: list[tuple[Batch, list[Task]]], ledger: Ledger) -> Iterator[tuple[Task, Data]]:
     for batch, tasks in todo:
         if tasks:
             prepared = batch.prepare()
@@ -162,4 +164,6 @@ def _with_data(todo: list[tuple[Batch, list[Task]]]) -> Iterator[tuple[Task, Dat
             data = Data(
                 prepared.content, prepared.X, prepared.record.metric, prepared.dataset.labels
             )
-            yield from zip(tasks, itertools.repeat(data))
+            for task in tasks:
+                ledger.fetch_labels(task.works)
+                yield task, data

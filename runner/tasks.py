@@ -4,18 +4,16 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from time import perf_counter
 
-from ..measures.base import Labels, Points, digest
+from ..measures.base import Labels, Points
 from ..measures.external import similarity
 from ..measures.labels import cluster_sizes
 from ..measures.shared.memo import lazy
 from ..measures.shared.space import Space, make_space
 from ..measures.shared.threads import using_threads
 from ..storage.records import RecommendationRecord
-from .clusterers.registry import installed
 from .compute import carry_out
-from .plan import Work
+from .plan import Question, Work
 from .plugins import Plugin
-from .spec import Spec
 
 
 @dataclass(eq=False)
@@ -30,24 +28,6 @@ class Data:
     @lazy
     def space(self) -> Space:
         return make_space(self.X, self.metric)
-
-
-@dataclass
-class Question:
-    """A request for the recommendation on one dataset, preprocessing and seed."""
-
-    key: str
-    seed: int
-    model: str | None
-    answer: RecommendationRecord | None = None
-    error: str | None = None
-
-
-def ask(spec: Spec, content: str) -> Question:
-    from .recommendation import model_version
-
-    versions = model_version(spec.model), installed("numpy"), installed("numba")
-    return Question(digest(content, spec.seed, versions), spec.seed, spec.model)
 
 
 @dataclass

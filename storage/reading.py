@@ -31,12 +31,16 @@ def as_record(kind: type[Record], row: dict[str, Any], **more: Any) -> Record:
     return kind(**{name: value for name, value in row.items() if name in names} | more)
 
 
-def load_sweeps(connection: Connection, keys: Collection[str]) -> dict[str, SweepRecord]:
-    """The stored sweeps among `keys`, with all their partitions and scores."""
+def load_sweeps(
+    connection: Connection, keys: Collection[str], labels: bool = True
+) -> dict[str, SweepRecord]:
+    """The stored sweeps among `keys`, with all their scores and, if asked, their labels."""
     found = rows(connection, select(s.sweeps).where(s.sweeps.c.key.in_(keys)))
     sweeps = {row["id"]: as_record(SweepRecord, row) for row in found}
-    for row in rows(connection, select(s.partitions).where(s.partitions.c.sweep_id.in_(sweeps))):
-        sweeps[row["sweep_id"]].partitions[row["k"]] = as_record(PartitionRecord, row)
+    columns = s.partitions.c if labels else s.partitions.c["sweep_id", "k", "sizes"]
+    for row in rows(connection, select(*columns).where(s.partitions.c.sweep_id.in_(sweeps))):
+        partition = as_record(PartitionRecord, {"labels": None, **row})
+        sweeps[row["sweep_id"]].partitions[row["k"]] = partition
     of_sweeps, curves = s.curves.c.sweep_id.in_(sweeps), {}
     for row in rows(connection, select(s.curves).where(of_sweeps).order_by(s.curves.c.id)):
         curves[row["id"]] = sweeps[row["sweep_id"]].curves[row["key"]] = as_record(CurveRecord, row)

@@ -36,7 +36,7 @@ def here(args: Namespace, specs: Sequence[Spec]) -> int:
     check_output(args)
     db = Database(args.db, create=True)
     with progress_bar(plan.works) as progress:
-        ledger = Ledger(db, progress)
+        ledger = Ledger(db, keep=False, progress=progress)
         runs = execute(plan, ledger)
         _check_axioms(specs, db)
     for error in ledger.errors:
@@ -51,7 +51,7 @@ def through_launcher(args: Namespace, specs: Sequence[Spec], call: Invocation) -
     plan = _planned(specs)
     check_output(args)
     db = Database(args.db, create=True)
-    ledger = Ledger(db)
+    ledger = Ledger(db, keep=False)
     ledger.open(plan.works)  # so that a job which is lost shows as unfinished
     folder, keys, threads = call.folder, call.keys, 1 if "joblib" in str(call.launcher) else None
 
@@ -64,7 +64,7 @@ def through_launcher(args: Namespace, specs: Sequence[Spec], call: Invocation) -
         for spec in own:
             spec.dataset.name = names.get(spec.dataset.path, spec.dataset.name)
         own[0].jobs = own[0].jobs or threads
-        execute(make_plan(own), Ledger(Database(create=True)))
+        execute(make_plan(own), Ledger(Database(create=True), keep=False))
 
     # The jobs find the database in their environment, so that no launcher writes its URL to a file.
     target = db.url.database if db.is_sqlite else db.url.render_as_string(hide_password=False)

@@ -16,6 +16,7 @@ from .dataset import Dataset
 from .files import split_name
 from .genepattern import find_cls, read_cls
 from .layout import count_footer
+from .limits import check_shape
 from .matrix import Matrix, as_points, finish
 from .sources import read_file, read_labels, read_object
 from .spec import DatasetSpec, as_list
@@ -173,6 +174,7 @@ def _generate(generator: str, spec: DatasetSpec, metric: str) -> Dataset:
 
     sizes = {"n": spec.n, "m": spec.m, "k": spec.k}
     params = {key: value for key, value in sizes.items() if value is not None} | dict(spec.params)
+    check_shape(spec.n or 100, spec.m or 2)  # before anything that large is made
     made = generate(generator, spec.seed or 0, **params)
     shown = dict(sorted(params.items())) | ({"seed": spec.seed} if spec.seed else {})
     settings = ",".join(f"{key}={value}" for key, value in shown.items())

@@ -181,6 +181,8 @@ def test_cfg_and_plan_do_no_work(cli, folder):
         (["preprocess.components=2"], "preprocess=pca"),
         (["-o", "x.txt"], ".parquet"),
         (["criteria.x=1"], "criteria"),
+        (["dataset=blobs", "dataset.n=10000000000"], "limit"),
+        (["model=missing.npz"], "missing.npz"),
         (["seed=-1"], "from 0"),
         (["study=${nope}"], "nope"),
         (["seed=[0"], "Cannot read"),
