@@ -14,7 +14,7 @@ from .contest import hold_contest
 from .evidence import explain
 from .model import Model, ModelPath, load_model
 from .result import Recommendation
-from .sample import Sample, draw_sample
+from .sample import SAMPLE_ROWS, Sample, draw_sample
 from .views import GIVEN
 
 ALTERNATIVES = 4
@@ -137,6 +137,8 @@ def _label_all(
     """Every row's label, numbered by first appearance, and an assigner that uses those numbers."""
     assigner = make_assigner(X, metric, rows, labels, projection)
     found = assign(assigner, X)
+    if X.shape[0] <= SAMPLE_ROWS and len(assigner["labels"]) < len(rows):
+        found[rows] = labels  # too wide for every row to be an exemplar, but each was clustered
     coded = encode(found)
     numbers = np.full(labels.max() + 1, -1, np.int32)
     numbers[found] = coded

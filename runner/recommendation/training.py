@@ -14,6 +14,7 @@ from ...measures.shared.threads import usable_cores, using_threads
 from ..cli.common import add_database, note
 from ..cli.tables import write_records
 from ..data import Dataset, DatasetSpec, expand, load
+from ..data.wording import counted
 from .evaluation import Outcome, criterion_picks, leave_families_out, outcome_summary, summary
 from .examples import Example, Problem, generated_problem, lessons, make_example
 from .fitting import Settings, calibrated, fit_model
@@ -72,7 +73,9 @@ def run(args: Namespace) -> int:
             model, outcomes = _from_scratch(examples)
     if args.model:
         model.save(Path(args.model).expanduser())
-        note(f"Wrote {args.model}, from {len(examples):,} sets. Use it with model={args.model}.")
+        note(
+            f"Wrote {args.model}, from {counted(len(examples), 'set')}. Use it with model={args.model}."
+        )
     if args.evaluate:
         if not outcomes:
             raise InputError("There is nothing to evaluate: each of your sets has too few rows.")
