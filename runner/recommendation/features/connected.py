@@ -43,7 +43,8 @@ def boundaries(space: Space, stack: Stack) -> Features:
 
 def peaks(space: Space, stack: Stack) -> Features:
     """`prominence_mass` at three scales, and the greatest peak that is left inside a cluster."""
-    features, dimension = {}, intrinsic_dimension(space)
+    features: Features = {}
+    dimension = intrinsic_dimension(space)
     for name, count in density_scales(space.n).items():
         land = landscape(space, count)
         found = prominence(land, stack)
