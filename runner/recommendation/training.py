@@ -73,9 +73,8 @@ def run(args: Namespace) -> int:
             model, outcomes = _from_scratch(examples)
     if args.model:
         model.save(Path(args.model).expanduser())
-        note(
-            f"Wrote {args.model}, from {counted(len(examples), 'set')}. Use it with model={args.model}."
-        )
+        sets = counted(len(examples), "set")
+        note(f"Wrote {args.model}, from {sets}. Use it with model={args.model}.")
     if args.evaluate:
         if not outcomes:
             raise InputError("There is nothing to evaluate: each of your sets has too few rows.")
