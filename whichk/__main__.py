@@ -1,6 +1,6 @@
 import sys
 
-from .runner.cli import main
+from .runner.cli import console_script
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(console_script())

@@ -25,9 +25,9 @@ def silhouette_widths(s: RowSums) -> Floats:
     """Each row's (b − a) / max(a, b); 0 for a singleton."""
     sizes = s.sizes[s.labels]
     a = s.own / np.maximum(sizes - 1, 1)
-    b = np.full(len(a), np.inf)
-    for cluster, size in enumerate(s.sizes):
-        np.minimum(b, s.sums[:, cluster] / size, out=b, where=s.labels != cluster)
+    means = s.sums / s.sizes
+    means[np.arange(len(a)), s.labels] = np.inf
+    b = means.min(axis=1)
     larger = np.maximum(a, b)
     return np.divide(b - a, larger, out=np.zeros(len(a)), where=(sizes > 1) & (larger > 0))
 

@@ -21,7 +21,7 @@ from .space import Space
 from .threads import thread_map
 
 ESTIMATE_ROWS = 4_000  # rows whose distances to all others are summed, when not all rows are
-_ROWS_AT_ONCE, _CACHED_ROWS, _GIVEN_AT_ONCE = 4 * WIDTH, 512, 4096
+_ROWS_AT_ONCE, _CACHED_ROWS, _GIVEN_AT_ONCE = 4 * WIDTH, 2048, 4096
 
 
 @dataclass(frozen=True)
@@ -143,19 +143,25 @@ def _pass(
     def run(start: int) -> None:
         block = rows[start : start + _ROWS_AT_ONCE]
         tiles, span = -(-len(block) // WIDTH), slice(start, start + len(block))
-        parts = aligned((tiles, firsts[-1], 4 if extremes else 2, WIDTH))
-        parts[:] = np.array([0, 0, np.inf, 0])[: parts.shape[2], None]
+        parts = aligned((tiles, firsts[-1], 2, WIDTH))
+        parts.fill(0)
+        bounds = aligned(parts.shape) if extremes else None
+        if bounds is not None:
+            bounds[:, :, 0], bounds[:, :, 1] = np.inf, 0
         for chunk, source in _sources(space, block, order):
-            _fold(*source, slots[chunk], cell_ends[chunk], coarse, 1.5 * fine, parts)
-        by_row = parts.transpose(2, 0, 3, 1).reshape(parts.shape[2], -1, firsts[-1])[
-            :, : len(block)
-        ]
-        sums[span] = by_row[0] + by_row[1]
-        for i, labels in enumerate(labelings if extremes else ()):
-            own = np.arange(len(block)), firsts[i] + labels[block]
-            by_row[2][own] = np.inf
-            low[i, span] = by_row[2][:, firsts[i] : firsts[i + 1]].min(axis=1)
-            high[i, span] = by_row[3][own]
+            _fold(*source, slots[chunk], cell_ends[chunk], coarse, 1.5 * fine, parts, bounds)
+
+        def by_row(lanes: Floats) -> Floats:
+            return lanes.transpose(1, 0, 2).reshape(firsts[-1], -1).T[: len(block)]
+
+        sums[span] = by_row(parts[:, :, 0] + parts[:, :, 1])
+        if bounds is not None:
+            least, most = by_row(bounds[:, :, 0]), by_row(bounds[:, :, 1])
+            for i, labels in enumerate(labelings):
+                own = np.arange(len(block)), firsts[i] + labels[block]
+                least[own] = np.inf
+                low[i, span] = least[:, firsts[i] : firsts[i + 1]].min(axis=1)
+                high[i, span] = most[own]
 
     thread_map(run, range(0, len(rows), _ROWS_AT_ONCE))
     return sums, low, high
@@ -186,15 +192,15 @@ def _fold(
     coarse: float,
     fine: float,
     parts: Floats,
+    bounds: Any,
 ) -> None:
-    """Add to `parts[tile, slot]` the head and tail of the sum and, if it has room, the extremes.
+    """Add to `parts[tile, slot]` the head and tail of each sum, and to `bounds` the extremes.
 
     Adding and subtracting a large constant rounds a distance to a grid on which sums are exact.
     Two such grids keep full precision, and no bit then depends on the order of the rows, which
     changes with the other partitions in the pass.
     """
     big, small, zero = filled(parts, coarse), filled(parts, fine), filled(parts, 0)
-    extremes = parts.shape[2] == 4
     for first in range(0, len(order), _CACHED_ROWS):
         last = min(first + _CACHED_ROWS, len(order)) - 1
         for t in range(len(tiles)):
@@ -204,14 +210,14 @@ def _fold(
                 rounded = (distance + big) - big
                 head = head + rounded
                 tail = tail + (((distance - rounded) + small) - small)
-                if extremes:
+                if bounds is not None:
                     low, high = lesser(low, distance), greater(high, distance)
                 if cell_ends[j] or j == last:
                     for p in range(slots.shape[1]):
                         slot = slots[j, p]
                         store(parts, (t, slot, 0), load(parts, (t, slot, 0)) + head)
                         store(parts, (t, slot, 1), load(parts, (t, slot, 1)) + tail)
-                        if extremes:
-                            store(parts, (t, slot, 2), lesser(load(parts, (t, slot, 2)), low))
-                            store(parts, (t, slot, 3), greater(load(parts, (t, slot, 3)), high))
+                        if bounds is not None:
+                            store(bounds, (t, slot, 0), lesser(load(bounds, (t, slot, 0)), low))
+                            store(bounds, (t, slot, 1), greater(load(bounds, (t, slot, 1)), high))
                     head, tail, low, high = zero, zero, filled(parts, np.inf), zero

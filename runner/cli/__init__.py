@@ -1,6 +1,7 @@
 """The `whichk` command. Each subcommand is a module with `add_arguments` and `run`."""
 
 import argparse
+import gc
 import os
 import sys
 from importlib import import_module
@@ -72,6 +73,14 @@ def main(argv: list[str] | None = None) -> int:
     except BrokenPipeError:  # as in `whichk labels | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
+
+
+def console_script() -> int:
+    """`main` as a whole process, which is mostly imports whose objects live until the end."""
+    gc.set_threshold(100_000)
+    status = main()
+    gc.freeze()  # spares a last search for garbage on the way out
+    return status
 
 
 def _dispatch(name: str, arguments: list[str]) -> int:

@@ -27,7 +27,7 @@ class _CompileNotice(event.Listener):
 def progress_bar(runs: Sized) -> Iterator[Callable[[int, str], None]]:
     """Yields a function of the number of finished runs and the step under way."""
     with event.install_listener("numba:compile", _CompileNotice()):
-        if not console(sys.stderr).is_terminal:
+        if not sys.stderr.isatty():
             yield lambda done, step: None
             return
         from rich import progress
