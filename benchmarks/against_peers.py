@@ -141,8 +141,8 @@ def _kmeans(work, X):
             seconds, fits = timed(lambda fit=fit: [fit(k) for k in ks], 1)
             excess = np.mean([inertia(X, labels) for labels in fits] / target) - 1
             row = Row(work, ours, f"{name}, {setting}", seconds, f"its inertia {excess:+.2%}")
-            # A peer that is still behind after ten times as long is credited as it stands.
-            if excess < 0.001 or seconds > max(10 * ours, 5):
+            # A peer that is still behind after three times as long is credited as it stands.
+            if excess < 0.001 or seconds > max(3 * ours, 5):
                 break
         rows.append((excess >= 0.001 and seconds < 2 * ours, seconds, row))
     return min(rows, key=lambda each: each[:2])[2]

@@ -65,21 +65,25 @@ def inertia(X, labels):
     )
 
 
+# A child's peak memory starts from its parent's, so a small process stands in between.
+WATCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
 def process(line, folder=None, **environment):
     """The time and the peak memory, in gigabytes, of a command in a new or the given folder."""
-    with tempfile.TemporaryDirectory() as new, tempfile.TemporaryFile() as said:
-        # Both sides get cached bytecode, as after any ordinary install.
-        inherited = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
-        start = time.perf_counter()
-        child = subprocess.Popen(
-            line, cwd=folder or new, env=inherited | environment, stdout=said, stderr=said
-        )
-        _, status, usage = os.wait4(child.pid, 0)
-        seconds = time.perf_counter() - start
-        child.returncode = status
-        said.seek(0)
-        assert status == 0, said.read().decode()
-    return seconds, usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
+    # Both sides get cached bytecode, as after any ordinary install.
+    inherited = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
+    with tempfile.TemporaryDirectory() as new:
+        place = {"cwd": folder or new, "env": inherited | environment}
+        done = subprocess.run([sys.executable, "-c", WATCHER, *line], capture_output=True, **place)
+    assert done.returncode == 0, done.stderr.decode()
+    seconds, peak = map(float, done.stdout.split())
+    return seconds, peak / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
 
 
 def best_process(line, folder=None, repeats=5):

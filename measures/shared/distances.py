@@ -48,13 +48,14 @@ def _fill_tiles(points: Floats, origin: Floats, scale: float, tiles: Floats) -> 
 
 
 @njit(forceinline=True)
-def squared_distances(tiles: Floats, t: int, points: Floats, i: int) -> Any:
-    """From each row of tile `t` to `points[i]`.
+def add_squares(
+    total: Any, tiles: Floats, t: int, points: Floats, i: int, start: int, stop: int
+) -> Any:
+    """`total` plus the squared distances, in some columns, from tile `t`'s rows to `points[i]`.
 
     Summing squared differences, not expanding the square, keeps data far from zero accurate.
     """
-    total = filled(tiles, 0)
-    for j in range(tiles.shape[1]):
+    for j in range(np.uintp(start), np.uintp(stop)):  # unsigned, so never counted from the end
         total = add_square(total, load(tiles, (t, j)) - filled(tiles, points[i, j]))
     return total
 
@@ -69,7 +70,7 @@ def tile_distances(tiles: Floats, t: int, points: Floats, i: int, formula: int) 
         for j in range(tiles.shape[1]):
             total = total + absolute(load(tiles, (t, j)) - filled(tiles, points[i, j]))
         return total
-    total = squared_distances(tiles, t, points, i)
+    total = add_squares(filled(tiles, 0), tiles, t, points, i, 0, tiles.shape[1])
     return root(total) if formula == EUCLIDEAN else total * filled(tiles, 0.5)
 
 

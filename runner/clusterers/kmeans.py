@@ -62,10 +62,8 @@ def _fit_chain(
     starts = np.zeros((len(ks), ks[-1], m + 1), dtype)
 
     def start(part: slice) -> None:
-        own = sample._replace(scratch=np.zeros((1, WIDTH))) if is_sparse else sample
-        best_starts(own, ks[part], seeds[part], restarts, START_TOLERANCE, starts[part])
+        best_starts(sample, ks[part], seeds[part], restarts, START_TOLERANCE, starts[part])
 
-    is_sparse = isinstance(rows, SparseRows)
     threaded = thread_count() > 1 and n * m * restarts > 20_000
     thread_map(
         start, [slice(i, i + 1) for i in range(len(ks))[::-1]] if threaded else [slice(None)]
@@ -93,13 +91,13 @@ def _frame(points: Points) -> tuple[Floats | None, float]:
     return origin, 1 / (spread or 1.0)
 
 
-def _pack(points: Points, dtype: Any, origin: Floats | None, scale: float) -> Any:
+def _pack(points: Points, dtype: Any, origin: Any, scale: float) -> Any:
     n, m = points.shape
     ceiling = aligned((-(-n // WIDTH), WIDTH), dtype)
     ceiling.fill(np.inf)
     ceiling.ravel()[n:] = 0
     if isinstance(points, np.ndarray):
-        return DenseRows(n, m, ceiling, tile(points, dtype, origin, scale))
-    columns, starts = points.indices.astype(np.uint32), points.indptr.astype(np.int64)
-    norms, scratch = squared_norms(points), np.zeros((1, WIDTH))
-    return SparseRows(n, m, ceiling, points.data, columns, starts, norms, scratch)
+        points = np.ascontiguousarray(points)
+        return DenseRows(n, m, ceiling, tile(points, dtype, origin, scale), points, origin, scale)
+    columns, starts = points.indices.astype(np.uint32), points.indptr.astype(np.uint64)
+    return SparseRows(n, m, ceiling, points.data, columns, starts, squared_norms(points))

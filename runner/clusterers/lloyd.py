@@ -1,9 +1,10 @@
 """The compiled core of k-means: greedy k-means++ seeding and Lloyd's iterations.
 
-Rows are handled 64 at a time (see `lanes`). Dense and sparse rows differ only in `_to_centre`
+Rows are handled 64 at a time (see `lanes`). Dense and sparse rows differ only in `_measure`
 and `_add_row`. The kernels share one module because numba's cache tracks a single file.
 """
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from numba import njit
 from numba.extending import overload
 
 from ...measures.base import Floats, Labels
-from ...measures.shared.distances import squared_distances
+from ...measures.shared.distances import add_squares
 from ...measures.shared.lanes import (
     WIDTH,
     differing,
@@ -26,15 +27,20 @@ from ...measures.shared.lanes import (
 )
 
 MAX_ITERATIONS = 300
+CACHED_COLUMNS = 64  # so many columns of a tile stay in the fastest cache for all the centres
 
-_inner = njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
+_uncached = partial(njit, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
+_inner = _uncached(_nrt=False)  # allocates nothing, so it need not count references to arrays
 
 
 class DenseRows(NamedTuple):
     n: int
     m: int
     ceiling: Floats  # [tile, lane]: infinite for a row and 0 for padding, which so costs nothing
-    tiles: Floats
+    tiles: Floats  # (points - origin) * scale, laid out for distances
+    points: Floats
+    origin: Floats
+    scale: float
 
 
 class SparseRows(NamedTuple):
@@ -45,32 +51,37 @@ class SparseRows(NamedTuple):
     columns: Labels
     starts: Labels
     norms: Floats
-    scratch: Floats
 
 
 # A centre has m + 1 entries. The last is its squared length, which sparse rows need.
 
 
-def _to_centre(rows: Any, t: int, centres: Floats, c: int) -> Any:
-    """Squared distances from the rows of tile `t` to centre `c`."""
+def _measure(rows: Any, t: int, centres: Floats, first: int, count: int, out: Floats) -> None:
+    """Put the squared distances from tile `t`'s rows to `count` centres into the rows of `out`."""
 
 
 def _add_row(rows: Any, i: int, weight: float, sums: Floats, c: int) -> None:
     """Add `weight` times row `i` to `sums[c]`."""
 
 
-@overload(_to_centre, jit_options={"forceinline": True})
-def _choose_to_centre(rows: Any, t: Any, centres: Any, c: Any) -> Any:
-    def dense(rows: Any, t: Any, centres: Any, c: Any) -> Any:
-        return squared_distances(rows.tiles, t, centres, c)
+@overload(_measure, jit_options={"forceinline": True})
+def _choose_measure(rows: Any, t: Any, centres: Any, first: Any, count: Any, out: Any) -> Any:
+    def dense(rows: Any, t: Any, centres: Any, first: Any, count: Any, out: Any) -> None:
+        for start in range(0, rows.m, CACHED_COLUMNS):
+            stop = min(start + CACHED_COLUMNS, rows.m)
+            for c in range(count):
+                total = load(out, (c,)) if start else filled(out, 0)
+                store(out, (c,), add_squares(total, rows.tiles, t, centres, first + c, start, stop))
 
-    def sparse(rows: Any, t: Any, centres: Any, c: Any) -> Any:
-        for i in range(t * WIDTH, min(rows.n, (t + 1) * WIDTH)):
-            product = 0.0
-            for at in range(rows.starts[i], rows.starts[i + 1]):
-                product += rows.values[at] * centres[c, rows.columns[at]]
-            rows.scratch[0, i % WIDTH] = max(rows.norms[i] - 2 * product + centres[c, rows.m], 0.0)
-        return load(rows.scratch, (0,))
+    def sparse(rows: Any, t: Any, centres: Any, first: Any, count: Any, out: Any) -> None:
+        for c in range(first, first + count):
+            store(out, (c - first,), filled(out, 0))
+            for i in range(t * WIDTH, min(rows.n, (t + 1) * WIDTH)):
+                product = 0.0
+                for at in range(rows.starts[i], rows.starts[i + 1]):
+                    product += rows.values[at] * centres[c, rows.columns[at]]
+                square = rows.norms[i] - 2 * product + centres[c, rows.m]
+                out[c - first, i % WIDTH] = max(square, 0.0)
 
     return dense if rows.instance_class is DenseRows else sparse
 
@@ -78,8 +89,9 @@ def _choose_to_centre(rows: Any, t: Any, centres: Any, c: Any) -> Any:
 @overload(_add_row, jit_options={"forceinline": True})
 def _choose_add_row(rows: Any, i: Any, weight: Any, sums: Any, c: Any) -> Any:
     def dense(rows: Any, i: Any, weight: Any, sums: Any, c: Any) -> None:
+        factor = weight * rows.scale
         for j in range(rows.m):
-            sums[c, j] += weight * rows.tiles[i // WIDTH, j, i % WIDTH]
+            sums[c, j] += factor * (rows.points[i, j] - rows.origin[j])
 
     def sparse(rows: Any, i: Any, weight: Any, sums: Any, c: Any) -> None:
         for at in range(rows.starts[i], rows.starts[i + 1]):
@@ -95,18 +107,25 @@ class _Work(NamedTuple):
     sums: Floats  # a row per cluster; its last entry is the cluster's size
     labels: Floats  # [tile, lane], as floats so that they fit in lanes; -1 before any assignment
     costs: Floats  # [tile, lane]: squared distance to the nearest centre
+    distances: Floats  # [centre, lane], of one tile
+    tried: Floats  # [trial, tile, lane]: the costs with each candidate for the next centre
+    totals: Floats  # their sums
     cumulative: Floats  # running total of the costs, by tile
     random: Any  # the state of the generator
 
 
-@_inner
+@_uncached
 def _new_work(rows: Any, k: int) -> _Work:
     tiles, dtype = len(rows.ceiling), rows.ceiling.dtype
+    trials = 2 + int(np.log(k))
     return _Work(
-        np.empty((k + 1, rows.m + 1), dtype),
-        np.empty((k + 1, rows.m + 1), np.float64),
+        np.empty((k + trials, rows.m + 1), dtype),
+        np.empty((k + trials, rows.m + 1), np.float64),
         np.empty((tiles, WIDTH), dtype),
         np.empty((tiles, WIDTH), dtype),
+        np.empty((k + trials, WIDTH), dtype),
+        np.empty((trials, tiles, WIDTH), dtype),
+        np.empty(trials, np.float64),
         np.empty(tiles, np.float64),
         np.empty(1, np.uint64),
     )
@@ -155,17 +174,31 @@ def _centre_on_row(rows: Any, work: _Work, i: int, c: int) -> None:
 
 
 @_inner
-def _cost_with(rows: Any, work: _Work, c: int, keep: bool) -> float:
-    """The inertia once centre `c` joins those that `work.costs` reflects; `keep` records it."""
-    total = 0.0
-    for t in range(len(work.costs)):
-        old, new = load(work.costs, (t,)), _to_centre(rows, t, work.centres, c)
-        costs = lesser(new, old)
-        total += lane_sum(costs)
-        if keep:
-            store(work.costs, (t,), costs)
-            work.cumulative[t] = total
-    return total
+def _join_best(rows: Any, work: _Work, c: int, trials: int) -> float:
+    """Of the `trials` centres from `c` on, move the best to `c`, and return the new inertia.
+
+    All are tried in one pass, since wide data is slower to fetch than to measure.
+    """
+    tiles, best = len(work.costs), 0
+    for trial in range(trials):
+        work.totals[trial] = 0
+    for t in range(tiles):
+        _measure(rows, t, work.centres, c, trials, work.distances)
+        for trial in range(trials):
+            costs = lesser(load(work.distances, (trial,)), load(work.costs, (t,)))
+            store(work.tried, (trial, t), costs)
+            work.totals[trial] += lane_sum(costs)
+    for trial in range(trials):
+        if work.totals[trial] < work.totals[best]:
+            best = trial
+    for j in range(rows.m + 1):
+        work.centres[c, j] = work.centres[c + best, j]
+    inertia = 0.0
+    for t in range(tiles):
+        store(work.costs, (t,), load(work.tried, (best, t)))
+        inertia += lane_sum(load(work.costs, (t,)))
+        work.cumulative[t] = inertia
+    return inertia
 
 
 @_inner
@@ -188,16 +221,11 @@ def _seed(rows: Any, work: _Work, given: int, k: int) -> float:
     _copy(rows.ceiling, work.costs, len(work.costs))
     inertia = 0.0
     for c in range(k):
-        if c >= given:
-            best, least = int(_uniform(work.random) * rows.n), np.inf
-            for _ in range(2 + int(np.log(k)) if c else 0):
-                candidate = _draw_row(rows, work)
-                _centre_on_row(rows, work, candidate, c)
-                inertia = _cost_with(rows, work, c, np.bool_(False))
-                if inertia < least:
-                    best, least = candidate, inertia
-            _centre_on_row(rows, work, best, c)
-        inertia = _cost_with(rows, work, c, np.bool_(True))
+        trials = len(work.totals) if c >= max(given, 1) else 1
+        for trial in range(trials if c >= given else 0):
+            row = _draw_row(rows, work) if c else int(_uniform(work.random) * rows.n)
+            _centre_on_row(rows, work, row, c + trial)
+        inertia = _join_best(rows, work, c, trials)
     return inertia
 
 
@@ -217,8 +245,9 @@ def _assign(rows: Any, work: _Work, k: int) -> float:
     inertia = 0.0
     for t in range(len(costs)):
         least, nearest = load(rows.ceiling, (t,)), filled(labels, -1)
+        _measure(rows, t, centres, 0, k, work.distances)
         for c in range(k):
-            distances = _to_centre(rows, t, centres, c)
+            distances = load(work.distances, (c,))
             nearest = where_less(distances, least, filled(labels, c), nearest)
             least = lesser(distances, least)
         inertia += lane_sum(least)

@@ -13,7 +13,17 @@ from ...measures.shared.space import METRICS_WITH_MEANS
 from ...measures.sweep import Classifier, Method
 
 Memory = Callable[[int, int], float]
-_MODULES = ("kmeans", "linkage", "kmedoids", "swept", "gmm", "spectral", "genie", "modes", "components")
+_MODULES = (
+    "kmeans",
+    "linkage",
+    "kmedoids",
+    "swept",
+    "gmm",
+    "spectral",
+    "genie",
+    "modes",
+    "components",
+)
 
 
 def linear_memory(n: int, m: int) -> float:
