@@ -93,7 +93,7 @@ def measures():
         "200,000 × 10": (data("blobs", 200_000, 10, 5, seed=2), "euclidean"),
         "100 × 8,000": (data("blobs", 100, 8_000, 4, seed=2), "correlation"),
         "1,000 × 10": (data("blobs", 1_000, 10, 4, seed=2), "manhattan"),
-        "sparse 2,000 × 20,000": (topics(2_000, 20_000), "cosine"),
+        "sparse 500 × 5,000": (topics(500, 5_000), "cosine"),
     }
     whichk.select_k(cases["300 × 4"][0], criteria="all")
     for name, (X, metric) in cases.items():

@@ -45,12 +45,12 @@ def rubin(p: Partition) -> float:
 
 def _within_shares(p: Partition) -> Floats:
     """The eigenvalues of T⁻¹W, but for some that are exactly 1."""
-    rows = _whitened(p.space)[0]
-    rank = rows.shape[1]
-    if rank > p.n - p.k:
-        raise Undefined(f"W is singular: the data's rank, {rank}, exceeds its {p.n} rows minus k")
     if p.k == 1:
         return np.ones(1)
+    if p.m >= p.n:  # the plain rank of wide data nearly always settles it, and costs far less
+        _require_room(p, len(p.space.principal_squares))
+    rows = _whitened(p.space)[0]
+    _require_room(p, rows.shape[1])
     means = scatter(rows, p.labels, p.k).centroids
     axes = np.linalg.svd(means * np.sqrt(p.sizes)[:, None], full_matrices=False)[2]
     # Taken from the residuals, since 1 - B/T would cancel for tight clusters.
@@ -58,6 +58,11 @@ def _within_shares(p: Partition) -> Floats:
     if shares.min() <= NEGLIGIBLE:
         raise Undefined("W is singular: in some direction no cluster has any spread")
     return shares
+
+
+def _require_room(p: Partition, rank: int) -> None:
+    if rank > p.n - p.k:
+        raise Undefined(f"W is singular: the data's rank, {rank}, exceeds its {p.n} rows minus k")
 
 
 def _whitened(space: Space) -> tuple[Floats, float]:
@@ -70,8 +75,9 @@ def _whitened(space: Space) -> tuple[Floats, float]:
         lengths = np.linalg.norm(centred[:, varying], axis=0)
         scaled = Space(np.ascontiguousarray(centred[:, varying] / lengths))
         squares = scaled.principal_squares
-        stretch = np.linalg.svd(scaled.principal_axes * lengths, compute_uv=False)
-        log_stretch = np.log(lengths if len(squares) == len(lengths) else stretch).sum()
+        if len(squares) < len(lengths):  # the scaling is undone within the data's own subspace
+            lengths = np.linalg.svd(scaled.principal_axes * lengths, compute_uv=False)
+        log_stretch = np.log(lengths).sum()
         return scaled.principal / np.sqrt(squares), float(np.log(squares).sum() + 2 * log_stretch)
 
     return space.cached("whitened", compute)

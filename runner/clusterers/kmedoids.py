@@ -6,7 +6,8 @@ import numpy as np
 
 from ...measures.base import Floats, Indices, Labels
 from ...measures.options import Count
-from ...measures.shared.lanes import kernel
+from ...measures.shared.distances import aligned, tile
+from ...measures.shared.lanes import WIDTH, filled, greater, kernel, lesser, load, store
 from ...measures.shared.sampling import generator
 from ...measures.shared.space import Space
 from ...measures.shared.threads import thread_map
@@ -16,7 +17,7 @@ SAMPLE_ROWS = 5_000  # above this, medoids are chosen within a sample and then g
 
 
 @register_clusterer(
-    classifier="medoid", memory=lambda n, m: 8.0 * min(n, SAMPLE_ROWS) ** 2 + 400 * n
+    classifier="medoid", memory=lambda n, m: 16.0 * min(n, SAMPLE_ROWS) ** 2 + 400 * n
 )
 def kmedoids(
     space: Space, ks: Sequence[int], seed: int, *, restarts: Count = 3
@@ -26,65 +27,76 @@ def kmedoids(
     if space.n > SAMPLE_ROWS:
         rows = np.sort(generator(seed, "medoids").choice(space.n, SAMPLE_ROWS, replace=False))
     distances = (space.take(rows) if len(rows) < space.n else space).matrix()
+    tiles = tile(distances)
 
     def fit(k: int) -> Labels:
-        rng = generator(seed, "medoids", k)
-        starts = [_spread_out(distances, rng.random(k)) for _ in range(restarts)]
-        costs = [_swap(distances, medoids, rng.permutation(len(rows))) for medoids in starts]
-        best = rows[np.sort(starts[int(np.argmin(costs))])]
-        nearest = space.map_blocks(lambda _, block: block.argmin(axis=1), targets=best)
-        return np.concatenate(nearest)
+        draws = generator(seed, "medoids", k).random((restarts, k))
+        medoids, changes = np.empty((restarts, k), int), aligned((k + 1, WIDTH))
+        costs = [_search(distances, tiles, *start, changes) for start in zip(draws, medoids)]
+        best = np.sort(medoids[int(np.argmin(costs))])
+        if len(rows) == space.n:
+            return distances[best].argmin(axis=0)
+        return np.concatenate(space.map_blocks(lambda _, d: d.argmin(axis=1), targets=rows[best]))
 
     return dict(zip(ks, thread_map(fit, ks)))
 
 
-def _spread_out(distances: Floats, draws: Floats) -> Indices:
-    """A medoid for each draw, with probability proportional to the distance to those before."""
-    medoids, nearest = [], np.ones(len(distances))
-    for draw in draws:
-        running = nearest.cumsum()
-        medoids.append(min(running.searchsorted(draw * running[-1], "right"), len(nearest) - 1))
-        nearest = (
-            np.minimum(nearest, distances[medoids[-1]]) if medoids[1:] else distances[medoids[0]]
-        )
-    return np.array(medoids, int)
+@kernel
+def _search(
+    distances: Floats, tiles: Floats, draws: Floats, medoids: Indices, changes: Floats
+) -> float:
+    """Choose `medoids`, swap them for other rows until no swap helps, and return the cost."""
+    n, k = len(distances), len(medoids)
+    owner, first, second = np.empty(n, np.int64), np.empty(n), np.empty(n)
+    for c in range(k):  # each with probability proportional to the distance to those before
+        target, row = draws[c] * (_rank(distances, medoids, c, owner, first, second) if c else n), 0
+        while row < n - 1 and target >= (first[row] if c else 1):
+            target -= first[row] if c else 1
+            row += 1
+        medoids[c] = row
+    cost, t, untried = _rank(distances, medoids, k, owner, first, second), 0, len(tiles)
+    while untried:
+        # For 64 candidates at once: what each gains by joining, in changes[k], and what is lost
+        # beyond that if the medoid c leaves, in changes[c].
+        zero = gained = filled(tiles, 0)
+        for c in range(k):
+            store(changes, (c,), zero)
+        for i in range(n):
+            nearer = load(tiles, (t, i)) - filled(tiles, first[i])
+            gained = gained + lesser(nearer, zero)
+            lost = lesser(greater(nearer, zero), filled(tiles, second[i] - first[i]))
+            store(changes, (owner[i],), load(changes, (owner[i],)) + lost)
+        store(changes, (k,), gained)
+        leaving, joining, least = -1, 0, -1e-10 * cost
+        for c in range(k):
+            for lane in range(min(WIDTH, n - t * WIDTH)):
+                if changes[c, lane] + changes[k, lane] < least:
+                    leaving, joining, least = (
+                        c,
+                        t * WIDTH + lane,
+                        changes[c, lane] + changes[k, lane],
+                    )
+        t, untried = (t + 1) % len(tiles), untried - 1
+        if leaving >= 0:
+            medoids[leaving], untried = joining, len(tiles)
+            cost = _rank(distances, medoids, k, owner, first, second)
+    return cost
 
 
 @kernel
-def _swap(distances: Floats, medoids: Indices, order: Indices) -> float:
-    """Swap `medoids` for other rows until no swap helps, and return the total distance."""
-    n, k = len(distances), len(medoids)
-    owner, first, second = np.empty(n, np.int64), np.empty(n), np.empty(n)
-    removal, change = np.empty(k), np.empty(k)
-    cost, untried, turn = 0.0, n, 0
-    while untried:
-        if untried == n:  # the medoids have just changed
-            cost = 0.0
-            for c in range(k):
-                removal[c] = 0
-            for i in range(n):
-                owner[i], first[i], second[i] = 0, np.inf, np.inf
-                for c in range(k):
-                    d = distances[medoids[c], i]
-                    if d < first[i]:
-                        owner[i], first[i], second[i] = c, d, first[i]
-                    elif d < second[i]:
-                        second[i] = d
-                removal[owner[i]] += second[i] - first[i]
-                cost += first[i]
-        candidate, turn, untried = order[turn], (turn + 1) % n, untried - 1
-        shared = 0.0
-        for c in range(k):
-            change[c] = removal[c]
-        for i in range(n):
-            d = distances[candidate, i]
-            if d < second[i]:
-                shared += min(d - first[i], 0.0)
-                change[owner[i]] += max(d, first[i]) - second[i]
-        leaving = 0
-        for c in range(k):
-            if change[c] < change[leaving]:
-                leaving = c
-        if change[leaving] + shared < -1e-10 * (cost + removal[leaving]):
-            medoids[leaving], untried = candidate, n
+def _rank(
+    distances: Floats, medoids: Indices, count: int, owner: Indices, first: Floats, second: Floats
+) -> float:
+    """Find each row's nearest two of the first `count` medoids, and return the cost."""
+    for i in range(len(owner)):
+        owner[i], first[i], second[i] = 0, np.inf, np.inf
+    for c in range(count):
+        row = distances[medoids[c]]
+        for i in range(len(owner)):
+            owner[i] = c if row[i] < first[i] else owner[i]
+            second[i] = min(second[i], max(row[i], first[i]))
+            first[i] = min(row[i], first[i])
+    cost = 0.0
+    for i in range(len(owner)):
+        cost += first[i]
     return cost

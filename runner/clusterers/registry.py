@@ -84,7 +84,7 @@ def installed(library: str) -> str:
 
 
 def choose(given: Any, metric: str) -> Choice:
-    """From a name, a mapping with a `name` or a `_target_`, an estimator, or None for the default."""
+    """From a name, a mapping with a `name` or a `_target_`, an estimator, or None (the default)."""
     config = {"name": given} if isinstance(given, str) else {} if given is None else given
     if not isinstance(config, Mapping) or "_target_" in config or "estimator" in config:
         from .estimator import choose_estimator
