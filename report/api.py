@@ -7,7 +7,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from ..measures.base import InputError, unknown
+from ..measures.base import InputError, listed, unknown
 from ..measures.options import checked
 from ..storage import queries
 from ..storage.choosing import one_run
@@ -17,7 +17,6 @@ from ..storage.database import Database
 from ..storage.reading import load_run
 from ..storage.records import RunRecord
 from ..storage.surrogates import surrogates
-from ..storage.views import listed
 from .answer import choose
 from .files import checked_path, write
 from .html import render

@@ -5,10 +5,9 @@ from typing import Any
 from sqlalchemy import Column, Connection, delete, exists, select
 from sqlalchemy.exc import DBAPIError
 
-from ..measures.base import InputError, unknown
+from ..measures.base import InputError, listed, unknown
 from . import schema as s
 from .database import Database
-from .views import listed
 from .writing import tag_study
 
 BATCH = 5_000  # within the number of parameters that a statement may have

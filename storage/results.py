@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 from sqlalchemy import TableClause
 
-from ..measures.base import unknown
+from ..measures.base import listed, unknown
 from . import managing, queries
 from .choosing import chosen_labels, label_table, one_run
 from .comparing import compare
@@ -15,7 +15,7 @@ from .history import VIEWS as HISTORY_VIEWS
 from .history import history
 from .merging import merge
 from .specs import run_spec
-from .views import listed, v_axioms, v_picks, v_runs, v_scores
+from .views import v_axioms, v_picks, v_runs, v_scores
 
 _NULLABLE = {
     **dict.fromkeys(

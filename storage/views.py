@@ -1,11 +1,10 @@
 """The public views, for building queries on them, and the filters that every query takes."""
 
-from collections.abc import Iterable
 from typing import Any
 
 from sqlalchemy import Boolean, Connection, DateTime, Select, TableClause, column, select, table
 
-from ..measures.base import InputError, unknown
+from ..measures.base import InputError, listed, unknown
 
 RUN_COLUMNS = "study run_id dataset dataset_version preprocess metric clusterer params seed"
 FILTERS = ("study", "run", "dataset", "preprocess", "metric", "clusterer", "seed")
@@ -39,13 +38,6 @@ v_picks = _view(
 v_axioms = _view(
     "v_axioms", "measure options axiom verdict instances counterexample note dataset_version"
 )
-
-
-def listed(value: Any) -> list[Any]:
-    """Nothing, one value or several, as a list."""
-    if value is None:
-        return []
-    return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
 
 
 def chosen(value: Any, name: str) -> list[Any]:

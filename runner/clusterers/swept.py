@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ...measures.base import NOISE, Labels
+from ...measures.base import NOISE, Labels, listed
 from ...measures.labels import encode
 from ...measures.options import Count
 from ...measures.shared.graphs import Tree, neighbours, spanning_tree
@@ -55,7 +55,7 @@ def dbscan(
         lengths = tree.lengths
         spread = np.quantile(lengths, np.linspace(0.3, 1, 50), method="lower")
         eps = np.unique([*spread, *lengths[-50:]])[::-1].tolist()
-    return file_by_k("eps", _listed(eps), fit)
+    return file_by_k("eps", listed(eps), fit)
 
 
 @register_clusterer()
@@ -73,12 +73,8 @@ def hdbscan(
         sizes = np.geomspace(min(5, max(space.n // 4, 2)), max(space.n // 2, 2), 30)
         min_cluster_size = np.unique(sizes.astype(int)).tolist()
     return file_by_k(
-        "min_cluster_size", _listed(min_cluster_size), lambda size: persistent_clusters(tree, size)
+        "min_cluster_size", listed(min_cluster_size), lambda size: persistent_clusters(tree, size)
     )
-
-
-def _listed(values: Any) -> list[Any]:
-    return values if isinstance(values, list) else [values]
 
 
 def _reachability(space: Space, min_samples: int) -> tuple[np.ndarray, Tree]:

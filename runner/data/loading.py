@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...measures.base import InputError
+from ...measures.base import InputError, listed
 from .bundled import read_bundled
 from .cells import decimal_marks
 from .dataset import Dataset
@@ -19,7 +19,7 @@ from .layout import count_footer
 from .limits import check_shape
 from .matrix import Matrix, as_points, finish
 from .sources import read_file, read_labels, read_object
-from .spec import DatasetSpec, as_list
+from .spec import DatasetSpec
 from .table import Column, Table, default_names, find_name
 from .tabular import select_columns, select_like, transposed
 
@@ -132,8 +132,8 @@ def _from_matrix(matrix: Matrix, spec: DatasetSpec, metric: str) -> Matrix:
     if spec.features is None and spec.ignore is None:
         return matrix
     names = dict.fromkeys(matrix.names or default_names(matrix.values.shape[1]))
-    ignored = {find_name(name, names) for name in as_list(spec.ignore)}
-    wanted = {find_name(name, names) for name in as_list(spec.features)} or names
+    ignored = {find_name(name, names) for name in listed(spec.ignore)}
+    wanted = {find_name(name, names) for name in listed(spec.features)} or names
     return _keep(matrix, [name for name in names if name in wanted and name not in ignored])
 
 

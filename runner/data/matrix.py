@@ -8,11 +8,21 @@ from typing import Any
 
 import numpy as np
 
-from ...measures.base import NOISE, Array, Floats, Indices, InputError, Labels, Points, unknown
+from ...measures.base import (
+    NOISE,
+    Array,
+    Floats,
+    Indices,
+    InputError,
+    Labels,
+    Points,
+    listed,
+    unknown,
+)
 from .dataset import Dataset
 from .distances import checked_distances, looks_like_distances
 from .limits import check_shape
-from .spec import DatasetSpec, as_list
+from .spec import DatasetSpec
 from .table import Column, as_texts, default_names, factorize
 from .wording import counted, listing
 
@@ -100,7 +110,7 @@ def finish(
 
 
 def _accepted_k(setting: Any) -> tuple[int, ...]:
-    values = as_list(setting)
+    values = listed(setting)
     if not all(str(k).isdecimal() and int(k) >= 1 for k in values):
         raise InputError(f"dataset.true_k must be one or more whole numbers, not {setting!r}.")
     return tuple(sorted({int(k) for k in values}))
@@ -217,7 +227,7 @@ def _label_codes(
         raise InputError(f"There are {len(column):,} labels for {n:,} rows. Give one per row.")
     codes, names = factorize(column)
     codes = codes[kept]
-    noise = as_texts(np.array(as_list(noise_label), object))
+    noise = as_texts(np.array(listed(noise_label), object))
     if noise_label is None and set(names) != {"-1", "1"}:
         noise = ["-1"]  # as DBSCAN marks noise; but -1 and 1 alone are two classes
     noise = [name.casefold() for name in noise]

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ...measures.base import Floats, InputError
+from ...measures.base import Floats, InputError, listed
 from .cells import is_date
-from .spec import DatasetSpec, as_list
+from .spec import DatasetSpec
 from .table import Table, factorize
 from .wording import listing
 
@@ -112,7 +112,7 @@ def _declared_roles(table: Table, spec: DatasetSpec) -> tuple[Roles, dict[str, s
     declared: dict[str, str] = {}
 
     def declare(setting: object, role: str) -> list[str]:
-        names = [] if isinstance(setting, bool) else list(map(table.find, as_list(setting)))
+        names = [] if isinstance(setting, bool) else list(map(table.find, listed(setting)))
         for name in names:
             if declared.setdefault(name, role) != role:
                 raise InputError(f"Column {name!r} cannot be both {declared[name]} and {role}.")

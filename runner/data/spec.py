@@ -43,10 +43,3 @@ class DatasetSpec:
     delimiter: str | None = None
     decimal: str | None = None
     encoding: str | None = None
-
-
-def as_list(value: Any) -> list[Any]:
-    """A setting that may hold nothing, one value or several, as a list."""
-    if value is None:
-        return []
-    return list(value) if hasattr(value, "__iter__") and not isinstance(value, str) else [value]

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from ...measures.base import Floats, InputError
+from ...measures.base import Floats, InputError, listed
 from .limits import check_limit, check_shape
 from .matrix import Matrix, near_duplicates_note
 from .roles import MOST_CATEGORIES, Roles, assign_roles
-from .spec import DatasetSpec, as_list
+from .spec import DatasetSpec
 from .table import Table, as_texts, default_names, factorize, unique_names
 from .wording import listing
 
@@ -49,7 +49,7 @@ def select_like(table: Table, recipe: dict[str, Any]) -> Matrix:
             raise InputError(f"The new rows need the {len(names):,} columns {listing(names)}.")
         table = replace(table, columns=dict(zip(given, table.columns.values())))
     found = {}
-    for name in dict.fromkeys([*names, *as_list(recipe["id"])]):
+    for name in dict.fromkeys([*names, *listed(recipe["id"])]):
         try:
             found[name] = table.columns[table.find(name)]
         except InputError as error:
@@ -130,7 +130,7 @@ def _stack(columns: Sequence[Floats]) -> Floats:
 def _distance_matrix(table: Table, spec: DatasetSpec) -> Matrix:
     """A square table, whose rows and columns may have names."""
     label = table.find(spec.label) if spec.label else None
-    apart = {label, *map(table.find, as_list(spec.ignore))}
+    apart = {label, *map(table.find, listed(spec.ignore))}
     names = [name for name in table.columns if name not in apart]
     id_name = table.find(spec.id) if spec.id else None
     texts = [name for name in names if not table.is_numeric(name)]

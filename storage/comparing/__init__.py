@@ -4,10 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ...measures.base import InputError, unknown
+from ...measures.base import InputError, listed, unknown
 from ..database import Database
 from ..queries import Records
-from ..views import listed
 from . import wording
 from .fetching import read_panel
 from .figures import VIEWS

@@ -10,12 +10,12 @@ from typing import Any
 
 from sqlalchemy import Connection, select
 
-from ...measures.base import InputError, canonical, unknown
+from ...measures.base import InputError, canonical, listed, unknown
 from .. import schema as s
 from ..database import rows
 from ..queries import Records
 from ..records import DONE
-from ..views import RUN_COLUMNS, filtered, listed, v_runs
+from ..views import RUN_COLUMNS, filtered, v_runs
 
 COLUMNS = (*RUN_COLUMNS.split(), "true_k", "n_rows", "n_columns")
 KEYS = (*COLUMNS, "tag", "date")
