@@ -8,15 +8,23 @@ from contextlib import ExitStack
 import pytest
 
 JSON = ("--format", "json")
-# It kills its process once, if asked to, and notes where it ran.
+# It notes where it ran, and obeys two files. "meet" holds a worker until a second one has come,
+# or a quick one could take all the work. "kill" kills one worker.
 PLUGIN = """
-import os, whichk
+import os, pathlib, time, whichk
+
+folder = pathlib.Path({folder!r})
 
 @whichk.register_measure(version=1, presets=[])
 def spread(p):
-    open(os.path.join({folder!r}, f"pid-{{os.getpid()}}"), "w").close()
-    if p.sweep.seed == 2 and os.path.exists(order := os.path.join({folder!r}, "kill")):
-        os.remove(order)
+    (folder / f"pid-{{os.getpid()}}").touch()
+    deadline = time.monotonic() + 120
+    while (folder / "meet").exists() and len(list(folder.glob("pid-*"))) < 2:
+        if time.monotonic() > deadline:
+            os._exit(1)
+        time.sleep(0.02)
+    if p.sweep.seed == 2 and (folder / "kill").exists():
+        (folder / "kill").unlink()
         os.kill(os.getpid(), 9)
     return p.within
 """
@@ -44,6 +52,7 @@ def assert_equals_serial(cli, study):
 
 def test_local_processes(cli, command, folder):
     study = ["run", "-m", "seed=range(6)", "dataset=iris,wine", "clusterer=kmeans,ward", *SETTINGS]
+    (folder / "meet").touch()
     command(*study, "jobs=2")
     assert len(list(folder.glob("pid-*"))) == 2
     assert_equals_serial(cli, study)
