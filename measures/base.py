@@ -13,6 +13,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from .wording import listing
+
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
@@ -68,8 +70,7 @@ def unknown(what: str, name: object, known: Iterable[object]) -> InputError:
     if nearest:
         advice = f"Did you mean {' or '.join(nearest)}?"
     elif names:
-        more = f" and {len(names) - 15} more" if len(names) > 15 else ""
-        advice = f"Choose from {', '.join(list(names.values())[:15])}{more}."
+        advice = f"Choose from {listing(list(names.values()), 15)}."
     else:
         advice = "There are none."
     return InputError(f"Unknown {what} {str(name)!r}. {advice}")

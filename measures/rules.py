@@ -60,6 +60,10 @@ class Rule:
         falls_back = self.name in ("last_stable", "best_significant", "before_first_below")
         return falls_back or (least_k == 1 and self.reach[0] == 0)
 
+    def with_options(self, options: Mapping[str, Any]) -> dict[str, Any]:
+        """A measure's options and these parameters: all the settings of a criterion."""
+        return {**options, **self.params}
+
     def __str__(self) -> str:
         defaults = option_defaults(RULES[self.name][0]) if self.params else {}
         own = [f"{key}={value}" for key, value in self.params.items() if value != defaults[key]]

@@ -7,9 +7,9 @@ import numpy as np
 
 from ..measures.base import InputError, Labels
 from ..measures.rules import majority
+from ..measures.wording import counted
 from ..storage.choosing import chosen_k
 from ..storage.comparing.naming import criterion_labels
-from ..storage.comparing.wording import counted
 from ..storage.records import PickRecord, RunRecord
 from .wording import series
 
@@ -33,7 +33,7 @@ def pick_name(run: RunRecord, pick: PickRecord) -> str:
     """The criterion's name, with the settings that tell it from others of that name."""
     namesakes = [each for each in run.picks if each.criterion == pick.criterion]
     described = [
-        (p.criterion, {"rule": p.rule.name, **p.options, **p.rule.params}) for p in namesakes
+        (p.criterion, {"rule": p.rule.name, **p.rule.with_options(p.options)}) for p in namesakes
     ]
     return criterion_labels(described)[namesakes.index(pick)]
 

@@ -8,7 +8,7 @@ from typing import Any
 from .. import __version__
 from ..measures.registry import measures
 from ..measures.rules import RULES
-from ..storage.comparing.wording import counted
+from ..measures.wording import counted
 from ..storage.records import PreparationRecord, RunRecord
 from .answer import voters
 from .wording import series, settings, short
@@ -78,7 +78,7 @@ def definitions_of(run: RunRecord) -> list[Definition]:
             p.criterion,
             run.sweep.curves[p.curve or ""].measure,
             p.rule.name,
-            {**p.options, **p.rule.params},
+            p.rule.with_options(p.options),
         )
         for p in voters(run)
     ]

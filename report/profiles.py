@@ -6,7 +6,7 @@ import numpy as np
 
 from ..measures.base import NOISE, Floats, Labels
 from ..measures.shared.scatter import scatter
-from ..storage.comparing.wording import counted
+from ..measures.wording import counted
 from ..storage.records import PreparationRecord
 from .answer import Choice
 from .sample import own_units, sample_note

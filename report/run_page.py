@@ -5,7 +5,7 @@ from typing import Any
 
 from ..measures.base import InputError
 from ..measures.registry import preset
-from ..storage.comparing.wording import counted
+from ..measures.wording import counted
 from ..storage.records import PickRecord, RunRecord
 from .answer import Choice, answer, by_k, choose, pick_name, voters
 from .html import Image, image, optional

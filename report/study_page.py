@@ -9,11 +9,11 @@ from typing import Any
 from sqlalchemy import select
 
 from ..measures.base import InputError
+from ..measures.wording import counted
 from ..storage import queries
 from ..storage.comparing import Comparison, compare
 from ..storage.comparing.naming import criterion_labels, dataset_units
 from ..storage.comparing.selecting import Selection
-from ..storage.comparing.wording import counted
 from ..storage.database import Database, rows
 from ..storage.queries import Records
 from ..storage.reading import load_run

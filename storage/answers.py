@@ -31,7 +31,7 @@ def lies_within(inner: Any, outer: Any) -> bool:
 
 
 def pick_row(run_id: int | None, pick: PickRecord, curve_ids: Mapping[str, int]) -> dict[str, Any]:
-    options = {**pick.options, **pick.rule.params}
+    options = pick.rule.with_options(pick.options)
     row = vars(pick) | {
         "run_id": run_id,
         "key": digest(pick.criterion, pick.rule.name, options),

@@ -10,12 +10,12 @@ import numpy as np
 from sqlalchemy import Connection, select
 
 from ..measures.base import NOISE, InputError, Labels, unknown
+from ..measures.wording import counted
 from . import schema as s
 from .comparing.fetching import read_panel
 from .comparing.figures import usual_k
 from .comparing.panel import Panel
 from .comparing.selecting import groups, select_runs
-from .comparing.wording import counted
 from .database import Database
 from .queries import Records
 from .records import RECOMMENDED

@@ -72,7 +72,7 @@ def _pick_again(connection: Connection, row: dict[str, Any], wanted: Any) -> Non
     values = Curve(scores, row["k_min"], row["k_max"], curve.better, spec["k"].get("values"))
     sizes = _sizes(connection, row)
     replace_pick(row, apply_rule(rule, values, sizes, curve.min_k), sizes)
-    options = canonical({**curve.options, **rule.params})
+    options = canonical(rule.with_options(curve.options))
     splits_noise = stored_rule.says_one(curve.min_k) and not row["says_one"]
     says_one = row["k"] == 1 or (rule.says_one(curve.min_k) and not splits_noise)
     row.update(rule=rule.name, options=options, says_one=says_one)

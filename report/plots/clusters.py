@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 
 from ...measures.base import NOISE, Floats, Labels
 from ...measures.shared.sampling import generator
-from ...storage.comparing.wording import counted
+from ...measures.wording import counted
 from ...storage.records import RunRecord
 from .. import style
 from ..answer import Choice

@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.ticker import PercentFormatter
 
 from ...measures.base import InputError
+from ...measures.wording import counted
 from ...storage.comparing import Comparison
-from ...storage.comparing.wording import counted
 from ...storage.queries import Records
 from .. import style
 from ..style import BLUE, INK, SMALL, Picture, literal

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from ...measures.base import InputError
-from ...storage.comparing.wording import counted
+from ...measures.wording import counted
 from ...storage.records import RunRecord
 from .. import style
 from ..answer import answer

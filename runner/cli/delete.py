@@ -8,8 +8,8 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from ...measures.base import InputError
+from ...measures.wording import counted
 from ...storage import queries
-from ...storage.comparing.wording import counted
 from ...storage.database import Database
 from ...storage.managing import delete_studies, study_ids
 from . import common

@@ -8,7 +8,7 @@ The source is only read. It is all or nothing, and doing it twice adds nothing.
 
 from argparse import ArgumentParser, Namespace
 
-from ...storage.comparing.wording import counted
+from ...measures.wording import counted
 from ...storage.database import Database
 from ...storage.merging import merge
 from . import common

@@ -12,6 +12,7 @@ from omegaconf import DictConfig
 from ...measures.base import InputError, StorageError, canonical
 from ...measures.registry import get_measure
 from ...measures.rules import Pick
+from ...measures.wording import counted
 from ...storage import queries
 from ...storage.database import Database, existing
 from ...storage.records import DONE, MAJORITY, RECOMMENDED, RunRecord
@@ -169,7 +170,7 @@ def _report(args: Namespace, db: Database, plan: Plan, runs: list[RunRecord]) ->
         (len(done) - fresh, "already stored"),
         (len(runs) - len(done), "failed"),
     ]
-    tally = ", ".join(f"{n:,} {'run' if n == 1 else 'runs'} {what}" for n, what in counts if n)
+    tally = ", ".join(f"{counted(n, 'run')} {what}" for n, what in counts if n)
     where = f"--study {shlex.quote(studies[0])}" + (" --db ..." if args.db else "")
     note("")
     note(f"{tally} in {db.name}. Next: whichk {_next_commands(plan)} {where}")
@@ -190,14 +191,8 @@ def _asked_for(works: list[Work], runs: queries.Records, rows: queries.Records) 
     for work in works:
         for each, _ in work.criteria:
             assert each.rule
-            asked.add(
-                (
-                    work.run.id,
-                    each.name,
-                    each.rule.name,
-                    canonical({**each.options, **each.rule.params}),
-                )
-            )
+            options = canonical(each.rule.with_options(each.options))
+            asked.add((work.run.id, each.name, each.rule.name, options))
     question = itemgetter("study", "dataset", "dataset_version", "preprocess", "metric", "seed")
     asking = {work.run.id for work in works if work.spec.recommend}
     # A recommendation's pick may be held by an earlier run that asked the same question.
@@ -217,11 +212,8 @@ def _as_asked(done: dict[Any, RunRecord], runs: queries.Records, rows: queries.R
     narrower = False
     for row in rows:
         for pick in (run := done[row["run_id"]]).picks:
-            subject = (
-                pick.criterion,
-                pick.rule.name,
-                canonical({**pick.options, **pick.rule.params}),
-            )
+            options = canonical(pick.rule.with_options(pick.options))
+            subject = pick.criterion, pick.rule.name, options
             same_range = (pick.k_min, pick.k_max) == (row["k_min"], row["k_max"])
             if not same_range and subject == (row["criterion"], row["rule"], row["options"]):
                 sizes = {k: partition.sizes for k, partition in run.sweep.partitions.items()}

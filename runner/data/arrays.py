@@ -10,11 +10,11 @@ from typing import IO, Any
 import numpy as np
 
 from ...measures.base import InputError
+from ...measures.wording import listing
 from .limits import check_limit, check_shape
 from .matrix import Matrix, as_points
 from .spec import DatasetSpec
 from .table import find_name, unique_names
-from .wording import listing
 
 
 def read_npy(path: Path) -> Any:

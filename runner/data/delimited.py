@@ -17,6 +17,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from ...measures.base import InputError
+from ...measures.wording import quoted
 from .cells import NO_NUMBER, decimal_marks, is_missing
 from .files import open_bytes, split_name
 from .header import HEAD_ROWS, Row
@@ -24,7 +25,6 @@ from .layout import Layout, find_layout, text_columns
 from .limits import check_limit, check_shape
 from .spec import DatasetSpec
 from .table import Column, Table
-from .wording import quoted
 
 DELIMITERS = {"tab": "\t", "semicolon": ";", "comma": ",", "pipe": "|", "space": " "}
 # In order of preference. A table has too little prose to tell other code pages from Windows'.

@@ -11,13 +11,13 @@ from typing import IO, Any
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from ...measures.base import InputError, unknown
+from ...measures.wording import listing
 from .cells import cell_text, decimal_marks
 from .header import HEAD_COLUMNS, HEAD_ROWS
 from .layout import find_layout, text_columns
 from .limits import check_limit
 from .spec import DatasetSpec
 from .table import Table
-from .wording import listing
 
 
 def read_excel(path: Path, spec: DatasetSpec, distances: bool = False) -> Table:

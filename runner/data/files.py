@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from ...measures.base import InputError
+from ...measures.wording import listing
 from .limits import check_limit
-from .wording import listing
 
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zip")
 TEXT = (".csv", ".tsv", ".tab", ".txt", ".dat", ".data")

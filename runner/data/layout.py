@@ -11,6 +11,7 @@ from statistics import median_high
 import numpy as np
 
 from ...measures.base import InputError
+from ...measures.wording import counted, quoted
 from .cells import decimal_in, decimal_marks
 from .header import (
     HEAD_COLUMNS,
@@ -25,7 +26,6 @@ from .header import (
 from .limits import check_limit, check_shape
 from .spec import DatasetSpec
 from .table import Column, Table, default_names, unique_names
-from .wording import counted, quoted
 
 _TOTAL = re.compile(r"(grand |sub)?totals?\b.{0,12}|sum|summe|gesamt|average|mean|合计|合計", re.I)
 _FOOTNOTE = re.compile(r"[#*`(©].*|.*: .*|\S+( \S+){3,}", re.S)

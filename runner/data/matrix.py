@@ -19,12 +19,12 @@ from ...measures.base import (
     listed,
     unknown,
 )
+from ...measures.wording import counted, listing
 from .dataset import Dataset
 from .distances import checked_distances, looks_like_distances
 from .limits import check_shape
 from .spec import DatasetSpec
 from .table import Column, as_texts, default_names, factorize
-from .wording import counted, listing
 
 
 @dataclass

@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ...measures.base import Floats, InputError, listed
+from ...measures.wording import listing
 from .cells import is_date
 from .spec import DatasetSpec
 from .table import Table, factorize
-from .wording import listing
 
 MOST_CATEGORIES = 1000
 

@@ -12,8 +12,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ...measures.base import Floats, InputError, unknown
+from ...measures.wording import quoted
 from .cells import DECORATION, NO_NUMBER, NO_TEXT, NUMBER, cell_text, tidy
-from .wording import quoted
 
 Column: TypeAlias = Any  # a numpy array of numbers, or an Arrow array of text
 

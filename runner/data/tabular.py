@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from ...measures.base import Floats, InputError, listed
+from ...measures.wording import listing
 from .limits import check_limit, check_shape
 from .matrix import Matrix, near_duplicates_note
 from .roles import MOST_CATEGORIES, Roles, assign_roles
 from .spec import DatasetSpec
 from .table import Table, as_texts, default_names, factorize, unique_names
-from .wording import listing
 
 
 def select_columns(

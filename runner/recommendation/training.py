@@ -11,10 +11,10 @@ import numpy as np
 
 from ...measures.base import InputError, Points
 from ...measures.shared.threads import usable_cores, using_threads
+from ...measures.wording import counted
 from ..cli.common import add_database, note
 from ..cli.tables import write_records
 from ..data import Dataset, DatasetSpec, expand, load
-from ..data.wording import counted
 from .evaluation import Outcome, criterion_picks, leave_families_out, outcome_summary, summary
 from .examples import Example, Problem, generated_problem, lessons, make_example
 from .fitting import Settings, calibrated, fit_model

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ...measures.wording import counted
 from .figures import rank_test
 from .panel import Panel
 from .selecting import Selection
@@ -24,10 +25,6 @@ _HOW_TO_READ = {
     ),
     "datasets": "The usual k is the most frequent pick, and a no-pick is a miss.",
 }
-
-
-def counted(count: int, one: str, several: str | None = None) -> str:
-    return f"{count:,} {one if count == 1 else several or one + 's'}"
 
 
 def sharing(offered: Panel, shared: Panel) -> list[str]:

@@ -1,7 +1,5 @@
 """Pieces of the sentences in notes and errors."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 
@@ -10,8 +8,8 @@ def listing(names: Sequence[str], most: int = 8) -> str:
     return ", ".join(names[:most]) + more
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def counted(count: int, one: str, several: str | None = None) -> str:
+    return f"{count:,} {one if count == 1 else several or one + 's'}"
 
 
 def quoted(text: str) -> str:
