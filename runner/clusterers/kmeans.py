@@ -12,12 +12,10 @@ from ...measures.shared.distances import aligned, squared_norms, tile
 from ...measures.shared.lanes import WIDTH
 from ...measures.shared.space import METRICS_WITH_MEANS, Space
 from ...measures.shared.threads import thread_count, thread_map
-from .lloyd import DenseRows, SparseRows, best_starts, refine_chain
+from .lloyd import LARGE_TOLERANCE, DenseRows, SparseRows, best_starts, finish, finish_chain, split
 from .registry import register_clusterer
 
 SAMPLE_ROWS = 20_000  # above this, restarts run on a sample and the winner is refined on all rows
-# Iterations stop when a step saves less than this share of the inertia.
-START_TOLERANCE, FINAL_TOLERANCE, LARGE_TOLERANCE = 2e-4, 1e-7, 1e-5
 # Clusters that hold less than this share of the total spread are beyond single precision.
 SINGLE_PRECISION_LIMIT = 1e-8
 
@@ -60,9 +58,10 @@ def _fit_chain(
         sample = _pack(points[np.sort(chosen)], dtype, *frame)
     seeds = np.uint64(seed) + ks.astype(np.uint64) * np.uint64(0xD1B54A32D192ED03)
     starts = np.zeros((len(ks), ks[-1], m + 1), dtype)
+    inertias = np.empty(len(ks))
 
     def start(part: slice) -> None:
-        best_starts(sample, ks[part], seeds[part], restarts, START_TOLERANCE, starts[part])
+        best_starts(sample, ks[part], seeds[part], restarts, starts[part], inertias[part])
 
     threaded = thread_count() > 1 and n * m * restarts > 20_000
     thread_map(
@@ -71,11 +70,31 @@ def _fit_chain(
 
     labels = np.empty((len(ks) + 1, n), np.int32)
     labels[0] = previous
-    inertias = np.empty(len(ks))
-    split_tolerance = -1.0 if large or restarts == 1 else START_TOLERANCE
-    tolerance = LARGE_TOLERANCE if large else FINAL_TOLERANCE
-    refine_chain(rows, ks, seeds, starts, split_tolerance, tolerance, labels, inertias)
+    if large:
+        _finish_side_by_side(rows, ks, seeds, starts, labels, inertias)
+    else:
+        finish_chain(rows, ks, seeds, starts, restarts > 1, labels, inertias)
     return labels[1:], inertias / n
+
+
+def _finish_side_by_side(
+    rows: Any, ks: Labels, seeds: Any, starts: Floats, labels: Labels, inertias: Floats
+) -> None:
+    """Finish every start at once, then replace those few that a split of the last fit beats."""
+
+    def finish_from(i: int, centres: Floats) -> None:
+        inertias[i] = finish(rows, centres, ks[i], LARGE_TOLERANCE, labels[i + 1])
+
+    def rival(i: int) -> tuple[float, Floats]:
+        centres = np.empty((ks[i], rows.m + 1), starts.dtype)
+        return split(rows, labels[i], ks[i], seeds[i], False, centres), centres
+
+    thread_map(lambda i: finish_from(i, starts[i]), range(len(ks))[::-1])
+    replaced = False
+    for i, foreseen in enumerate(thread_map(rival, range(len(ks)))):
+        inertia, centres = rival(i) if replaced else foreseen
+        if replaced := inertia < inertias[i]:
+            finish_from(i, centres)
 
 
 def _frame(points: Points) -> tuple[Floats | None, float]:

@@ -27,6 +27,8 @@ from ...measures.shared.lanes import (
 )
 
 MAX_ITERATIONS = 300
+# Iterations stop when a step saves less than this share of the inertia.
+START_TOLERANCE, FINAL_TOLERANCE, LARGE_TOLERANCE = 2e-4, 1e-7, 1e-5
 CACHED_COLUMNS = 64  # so many columns of a tile stay in the fastest cache for all the centres
 
 _uncached = partial(njit, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
@@ -218,11 +220,10 @@ def _draw_row(rows: Any, work: _Work) -> int:
 @_inner
 def _seed(rows: Any, work: _Work, given: int, k: int) -> float:
     """Extend the first `given` centres to `k` by greedy k-means++, and return their inertia."""
-    _copy(rows.ceiling, work.costs, len(work.costs))
-    inertia = 0.0
-    for c in range(k):
-        trials = len(work.totals) if c >= max(given, 1) else 1
-        for trial in range(trials if c >= given else 0):
+    inertia = _assign(rows, work, given, np.bool_(False))
+    for c in range(given, k):
+        trials = len(work.totals) if c else 1
+        for trial in range(trials):
             row = _draw_row(rows, work) if c else int(_uniform(work.random) * rows.n)
             _centre_on_row(rows, work, row, c + trial)
         inertia = _join_best(rows, work, c, trials)
@@ -239,8 +240,8 @@ def _move(rows: Any, sums: Floats, i: int, old: int, new: int) -> None:
 
 
 @_inner
-def _assign(rows: Any, work: _Work, k: int) -> float:
-    """Give each row its nearest centre. Only rows that change cluster touch the sums."""
+def _assign(rows: Any, work: _Work, k: int, summing: bool) -> float:
+    """Give each row its nearest centre. If `summing`, rows that change cluster update the sums."""
     centres, sums, labels, costs = work.centres, work.sums, work.labels, work.costs
     inertia = 0.0
     for t in range(len(costs)):
@@ -251,7 +252,8 @@ def _assign(rows: Any, work: _Work, k: int) -> float:
             nearest = where_less(distances, least, filled(labels, c), nearest)
             least = lesser(distances, least)
         inertia += lane_sum(least)
-        changed = differing(nearest, load(labels, (t,)))
+        work.cumulative[t] = inertia
+        changed = differing(nearest, load(labels, (t,))) if summing else 0
         store(costs, (t,), nearest)  # borrowed, to read single lanes
         while changed:
             lane = lowest_bit(changed)
@@ -292,7 +294,7 @@ def _lloyd(rows: Any, work: _Work, k: int, tolerance: float) -> float:
     _forget_rows(work)
     inertia = np.inf
     for _ in range(MAX_ITERATIONS):
-        previous, assigned = inertia, _assign(rows, work, k)
+        previous, assigned = inertia, _assign(rows, work, k, np.bool_(True))
         refilled, saved = False, 0.0
         for c in range(k):
             if work.sums[c, rows.m] == 0 and _refill(rows, work, c):
@@ -307,54 +309,66 @@ def _lloyd(rows: Any, work: _Work, k: int, tolerance: float) -> float:
 
 @kernel
 def best_starts(
-    rows: Any, ks: Labels, seeds: Any, restarts: int, tolerance: float, centres: Floats
+    rows: Any, ks: Labels, seeds: Any, restarts: int, centres: Floats, inertias: Floats
 ) -> None:
-    """For each `ks[i]`, put the best of `restarts` fits into `centres[i]`."""
+    """For each `ks[i]`, put the best of `restarts` fits into `centres[i]` and `inertias[i]`."""
     for i in range(len(ks)):
         k = ks[i]
         work = _new_work(rows, k)
         work.random[0] = seeds[i]
-        least = np.inf
         for start in range(restarts):
             _seed(rows, work, np.int64(0), k)
-            inertia = _lloyd(rows, work, k, tolerance)
-            if inertia < least or start == 0:
-                least = inertia
+            inertia = _lloyd(rows, work, k, START_TOLERANCE)
+            if start == 0 or inertia < inertias[i]:
+                inertias[i] = inertia
                 _copy(work.centres, centres[i], k)
 
 
 @kernel
-def refine_chain(
+def split(rows: Any, labels: Labels, k: int, seed: Any, iterate: bool, centres: Floats) -> float:
+    """Put the means of `labels` and a k-th centre into `centres`, and return their inertia."""
+    work = _new_work(rows, k)
+    _forget_rows(work)
+    _copy(work.sums, work.centres, k)
+    for row in range(rows.n):
+        _move(rows, work.sums, row, -1, labels[row])
+    for c in range(k - 1):
+        _centre_on_mean(work.centres, work.sums, c)
+    work.random[0] = ~seed
+    inertia = _seed(rows, work, k - 1, k)
+    if iterate:
+        inertia = _lloyd(rows, work, k, START_TOLERANCE)
+    _copy(work.centres, centres, k)
+    return inertia
+
+
+@kernel
+def finish(rows: Any, centres: Floats, k: int, tolerance: float, labels: Labels) -> float:
+    """Iterate from `centres`, fill in `labels`, and return the inertia."""
+    work = _new_work(rows, k)
+    _copy(centres, work.centres, k)
+    inertia = _lloyd(rows, work, k, tolerance)
+    for row in range(rows.n):
+        labels[row] = work.labels[row // WIDTH, row % WIDTH]
+    return inertia
+
+
+@kernel
+def finish_chain(
     rows: Any,
     ks: Labels,
     seeds: Any,
     starts: Floats,
-    split_tolerance: float,
-    tolerance: float,
+    iterate_splits: bool,
     labels: Labels,
     inertias: Floats,
 ) -> None:
     """Finish the fits for consecutive `ks`, given the partition before them in `labels[0]`.
 
-    The result at k - 1 with one more centre competes with `starts`, so inertia never rises with
-    k. That rival is iterated first unless `split_tolerance` is negative.
+    Each begins from the better of its start, whose inertia is given, and a split of the last fit.
     """
+    rival = np.empty_like(starts[0])
     for i in range(len(ks)):
-        k = ks[i]
-        work, rival = _new_work(rows, k), _new_work(rows, k)
-        _forget_rows(rival)
-        _copy(rival.sums, rival.centres, k)
-        for row in range(rows.n):
-            _move(rows, rival.sums, row, -1, labels[i, row])
-        for c in range(k - 1):
-            _centre_on_mean(rival.centres, rival.sums, c)
-        rival.random[0] = ~seeds[i]
-        split = _seed(rows, rival, k - 1, k)
-        if split_tolerance >= 0:
-            split = _lloyd(rows, rival, k, split_tolerance)
-        _copy(starts[i], work.centres, k)
-        if split < _seed(rows, work, k, k):
-            work = rival
-        inertias[i] = _lloyd(rows, work, k, tolerance)
-        for row in range(rows.n):
-            labels[i + 1, row] = work.labels[row // WIDTH, row % WIDTH]
+        wins = split(rows, labels[i], ks[i], seeds[i], iterate_splits, rival) < inertias[i]
+        centres = rival if wins else starts[i]
+        inertias[i] = finish(rows, centres, ks[i], FINAL_TOLERANCE, labels[i + 1])

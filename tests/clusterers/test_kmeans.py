@@ -8,6 +8,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from support import blobs
 from whichk.measures.shared.space import make_space
+from whichk.measures.shared.threads import using_threads
 from whichk.runner.clusterers.kmeans import SAMPLE_ROWS, kmeans
 
 
@@ -58,6 +59,14 @@ def test_a_tiny_far_cluster_survives_the_sample():
     X, labels = blobs(10 * SAMPLE_ROWS, 2, 3)
     X[:2], labels[:2] = 1e4, 3
     assert adjusted_rand_score(labels, kmeans(make_space(X), [4], 0)[4]) == 1
+
+
+def test_large_fits_fall_with_k_whatever_the_threads_and_the_range():
+    space = make_space(X := np.random.default_rng(0).standard_cauchy((3 * SAMPLE_ROWS, 2)))
+    with using_threads(2):
+        whole = kmeans(space, range(2, 13), 0)
+    assert np.all(np.diff([inertia(X, labels) for labels in whole.values()]) < 0)
+    assert np.array_equal(kmeans(space, [12], 0, {7: whole[7]})[12], whole[12])
 
 
 def test_sparse_rows():
