@@ -65,15 +65,15 @@ def ratio(top: float, bottom: float, why: str = "its formula gives 0/0") -> floa
 
 def unknown(what: str, name: object, known: Iterable[object]) -> InputError:
     """The error for a misspelt name, with the nearest right ones."""
-    names = {str(each).lower(): str(each) for each in known}
-    nearest = [names[each] for each in difflib.get_close_matches(str(name).lower(), names, 3, 0.6)]
-    if nearest:
-        advice = f"Did you mean {' or '.join(nearest)}?"
-    elif names:
-        advice = f"Choose from {listing(list(names.values()), 15)}."
-    else:
-        advice = "There are none."
-    return InputError(f"Unknown {what} {str(name)!r}. {advice}")
+    return InputError(f"Unknown {what} {str(name)!r}. {suggestion(name, known)}")
+
+
+def suggestion(name: object, known: Iterable[object]) -> str:
+    names, typed = {str(each).lower(): str(each) for each in known}, str(name).lower()
+    ending_so = [each for each in names if each.endswith((f".{typed}", f"_{typed}"))]
+    if nearest := dict.fromkeys(ending_so[:3] + difflib.get_close_matches(typed, names, 3, 0.6)):
+        return f"Did you mean {' or '.join([names[each] for each in nearest][:3])}?"
+    return f"Choose from {listing(list(names.values()), 15)}." if names else "There are none."
 
 
 def listed(value: Any) -> list[Any]:

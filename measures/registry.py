@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from .base import InputError, unknown
 from .options import option_defaults
+from .read_only import is_ours, read_only
 from .rules import Rule, make_rule
 
 Kind = Literal["internal", "external", "stability"]
@@ -45,6 +46,10 @@ class Measure:
     @property
     def options(self) -> Mapping[str, Any]:
         return option_defaults(self.function)
+
+    def apply(self, subject: Any, options: Mapping[str, Any]) -> Any:
+        """The function's result. Every measure reads the same arrays, so a user's may only read."""
+        return self.function(subject if is_ours(self.function) else read_only(subject), **options)
 
     def says_one(self, rule: Rule) -> bool:
         """Whether, under `rule`, it can answer k = 1 on data without clusters."""

@@ -62,7 +62,11 @@ class Rule:
 
     def with_options(self, options: Mapping[str, Any]) -> dict[str, Any]:
         """A measure's options and these parameters: all the settings of a criterion."""
-        return {**options, **self.params}
+        own = {name: value for name, value in self.params.items() if name not in options}
+        namesakes = {
+            f"rule.{n}": v for n, v in self.params.items() if n not in own and v is not None
+        }
+        return {**options, **own, **namesakes}
 
     def __str__(self) -> str:
         defaults = option_defaults(RULES[self.name][0]) if self.params else {}
@@ -235,14 +239,12 @@ def best_significant(
     return _best(kept, tolerance, ties) if kept else _one_cluster(curve, "no k beats the null")
 
 
-def make_rule(given: str | Mapping[str, Any] | Rule, usual: Rule | None = None) -> Rule:
+def make_rule(given: str | Mapping[str, Any], usual: Rule | None = None) -> Rule:
     """A checked rule from `"max"`, `"first_below:5"`, `"max:ties=largest"` or a mapping.
 
     Parameters that are not given come from `usual`, if that is the same rule.
     """
-    if isinstance(given, Rule):
-        name, params = given.name, dict(given.params)
-    elif isinstance(given, Mapping):
+    if isinstance(given, Mapping):
         params = dict(given)
         name = params.pop("name", usual and usual.name)
     else:

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Literal, TypeVar
+from dataclasses import dataclass
+from typing import Any, Literal, SupportsFloat, TypeVar
 
 import numpy as np
 
-from .base import Labels, Score, Undefined
+from .base import InputError, Labels, Score, Undefined
 from .labels import encode, encode_each
-from .options import resolve_options
+from .options import plain, resolve_options
 from .partition import Partition
 from .registry import Measure, get_measure
 from .shared.memo import Memo
@@ -83,7 +83,7 @@ class Sweep:
 
     def fit(self, ks: Iterable[int]) -> None:
         missing = sorted(k for k in set(ks) - self._tried if 1 < k <= self.space.n)
-        if not missing or self.method is None or _beyond_arithmetic(self.space):
+        if not missing or self.method is None or self.space.beyond_arithmetic:
             return
         self._tried.update(missing)
         # Equal rows belong together, so no more clusters are sought than there are distinct rows.
@@ -163,10 +163,12 @@ def evaluate(
 
 def _score(sweep: Sweep, measure: Measure, k: int, options: Mapping[str, Any]) -> Score:
     try:
-        result = measure.function(_subject(sweep, measure, k), **options)
+        result = measure.apply(_subject(sweep, measure, k), options)
         score = result if isinstance(result, Score) else Score(result)
         if result is None:
             raise Undefined("its function returned None")
+        if not isinstance(score.value, SupportsFloat | None) or getattr(score.value, "ndim", 0):
+            raise InputError(f"{measure.name} must return one number, not {result!r:.60}.")
         if score.value is None or math.isnan(score.value):
             raise Undefined(score.reason or "its formula gives no number here")
     except Undefined as why:
@@ -174,12 +176,13 @@ def _score(sweep: Sweep, measure: Measure, k: int, options: Mapping[str, Any]) -
     except (ArithmeticError, np.linalg.LinAlgError) as error:
         return Score(None, reason=f"its arithmetic fails here ({error})")
     se = None if score.se is None or math.isnan(score.se) else float(score.se)
-    return replace(score, value=float(score.value) + 0.0, se=se)  # adding 0 turns -0 into 0
+    value = float(score.value) + 0.0  # adding 0 turns -0 into 0
+    return Score(value, se, plain(score.sample_size), score.reason, plain(score.details))
 
 
 def _subject(sweep: Sweep, measure: Measure, k: int) -> Any:
     """What the measure is called with, once its domain has been checked."""
-    if _beyond_arithmetic(sweep.space):
+    if sweep.space.beyond_arithmetic:
         raise Undefined("the data's spread is too large or too small to square; rescale it")
     if measure.kind == "external":
         from .external import contingency_with_truth
@@ -195,7 +198,3 @@ def _subject(sweep: Sweep, measure: Measure, k: int) -> Any:
     if partition.n < max(k + measure.spare_rows, measure.min_n):
         raise Undefined(f"{partition.n} rows are too few for it at k = {k}")
     return partition
-
-
-def _beyond_arithmetic(space: Space) -> bool:
-    return space.extent > 1e140 or 0 < space.extent < 1e-140

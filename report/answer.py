@@ -9,7 +9,7 @@ from ..measures.base import InputError, Labels
 from ..measures.rules import majority
 from ..measures.wording import counted
 from ..storage.choosing import chosen_k
-from ..storage.comparing.naming import criterion_labels
+from ..storage.naming import distinct_names
 from ..storage.records import PickRecord, RunRecord
 from .wording import series
 
@@ -35,7 +35,7 @@ def pick_name(run: RunRecord, pick: PickRecord) -> str:
     described = [
         (p.criterion, {"rule": p.rule.name, **p.rule.with_options(p.options)}) for p in namesakes
     ]
-    return criterion_labels(described)[namesakes.index(pick)]
+    return distinct_names(described)[namesakes.index(pick)]
 
 
 def by_k(picks: Sequence[PickRecord]) -> dict[int | None, list[PickRecord]]:

@@ -119,6 +119,8 @@ def run_methods(run: RunRecord) -> str:
         f"to {run.k_max}, under {DISTANCES[data.metric]}, with seed {sweep.seed}.",
         _criteria(definitions_of(run)),
     ]
+    if run.other_ranges:
+        sentences.append(f"Some chose from another range of k: {series(run.other_ranges, 200)}.")
     sampled = {
         c.measure: s.sample_size
         for c in run.curves

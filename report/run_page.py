@@ -56,7 +56,7 @@ def reasons(run: RunRecord) -> list[str]:
         sentences.append(found.evidence)
         if found.k > 1:
             sentences.append(
-                f"The partition is by {found.clusterer}, on the data {_view(found.view)}."
+                f"The partition is by {found.clusterer}, on the data {_view(found.view, run)}."
             )
         if groups:
             agreeing = len(groups.get(k, ()))
@@ -81,7 +81,9 @@ def reasons(run: RunRecord) -> list[str]:
     return sentences
 
 
-def _view(name: str) -> str:
+def _view(name: str, run: RunRecord) -> str:
+    if name == "as given" and run.preparation.preprocess != "none":
+        return "as preprocessed"
     return "reduced to its leading components" if name == "leading components" else name
 
 

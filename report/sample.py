@@ -7,7 +7,7 @@ import numpy as np
 from ..measures.base import NOISE, Floats, Indices, InputError, Points
 from ..measures.internal.pairwise import silhouette_widths
 from ..measures.shared.pairs import row_sums
-from ..measures.shared.sampling import generator
+from ..measures.shared.sampling import sample_rows
 from ..measures.shared.space import Space
 from ..measures.sweep import Sweep
 from ..storage.records import PreparationRecord
@@ -74,7 +74,7 @@ def flatten(data: PreparationRecord, choice: Choice) -> Flat:
             rows, Space(own_units(data)[0]).dense, data.dataset.columns, "In the data's own units"
         )
     if space.n > EIGEN_ROWS and (space.m > EIGEN_ROWS or not space.has_means):
-        some = np.sort(generator("flat view").choice(space.n, EIGEN_ROWS, replace=False))
+        some = sample_rows(space.n, EIGEN_ROWS, "flat view")
         rows, space = rows[some], space.take(some)
     if space.has_means:
         places, squares = space.principal[:, :2], space.principal_squares

@@ -12,9 +12,9 @@ from ..measures.base import InputError
 from ..measures.wording import counted
 from ..storage import queries
 from ..storage.comparing import Comparison, compare
-from ..storage.comparing.naming import criterion_labels, dataset_units
 from ..storage.comparing.selecting import Selection
 from ..storage.database import Database, rows
+from ..storage.naming import dataset_units, distinct_names
 from ..storage.queries import Records
 from ..storage.reading import load_run
 from ..storage.records import DONE, RECOMMENDED, RunRecord
@@ -108,7 +108,7 @@ def _datasets(
     for run in runs:
         if run["dataset_version"] == latest[run["dataset"], run["seed"]]:
             groups[run["dataset"], run["preprocess"], run["metric"]].append(run)
-    names = criterion_labels([(name, {"preprocess": p, "metric": m}) for name, p, m in groups])
+    names = distinct_names([(name, {"preprocess": p, "metric": m}) for name, p, m in groups])
     found = []
     for name, members in zip(names, groups.values()):
         members = list({run["sweep_id"]: run for run in members}.values())  # each counts once
@@ -134,7 +134,6 @@ def _datasets(
 
 
 def _comparison(db: Database, filters: Mapping[str, Any], by: list[str]) -> dict[str, Any]:
-
     def view(name: str, by: Sequence[str] = ()) -> Comparison:
         return compare(db, view=name, by=by, **filters)
 
@@ -150,8 +149,14 @@ def _comparison(db: Database, filters: Mapping[str, Any], by: list[str]) -> dict
         lambda: comparison.against_datasets(view("datasets")),
         lambda: comparison.agreement(view("agreement")),
     ]
+    caveats = [each for each in (found.left_out, *found.test) if each]
     pictures = [each for each in map(optional, drawings) if each]
-    return {"records": found.records, "notes": found.notes, "pictures": pictures}
+    return {
+        "records": found.records,
+        "notes": found.notes,
+        "pictures": pictures,
+        "caveats": caveats,
+    }
 
 
 def _best_criterion(compared: Mapping[str, Any]) -> dict[str, Any]:
@@ -169,7 +174,7 @@ def _best_criterion(compared: Mapping[str, Any]) -> dict[str, Any]:
     )
     return {
         "headline": f"{series(names, 3)} find{'s' * (len(tied) == 1)} the known k most often",
-        "reasons": [rate, *(n for n in compared["notes"] if "Friedman" in n or "Left out" in n)],
+        "reasons": [rate, *compared["caveats"]],
     }
 
 
@@ -205,6 +210,12 @@ def _answers(datasets: Records, lead: RunRecord) -> dict[str, Any]:
             sentences.append(f"Other runs recommend k = {series(only['other_ks'], last='or')}.")
         return {"headline": k_in_words(lead.recommendation.k), "reasons": sentences}
     if not only["votes"]:
+        if not any(pick.curve for pick in lead.picks):
+            what = "These runs store values, and ask no criterion for a k. See `whichk surrogates`."
+            return {
+                "headline": f"{counted(only['runs'], 'run')} on {only['name']}",
+                "reasons": [what],
+            }
         return {"headline": k_in_words(None), "reasons": ["No criterion made a pick."]}
     (k, most), *others = only["votes"]
     tied = [other for other, count in others if count == most]

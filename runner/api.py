@@ -68,6 +68,8 @@ def select_k(
         X, labels, dataset, metric, preprocess, options, jobs=jobs, study=study, **settings
     )
     plan = make_plan([spec], data)
+    for note in plan.works[0].run.preparation.notes[len(data.notes) :]:
+        logging.getLogger("whichk").warning(note)
     ledger = Ledger(None if db is None else Database(db, create=True))
     [run] = execute(plan, ledger)
     for failure in ledger.failures:

@@ -92,7 +92,10 @@ def _add_override(call: Invocation, key: str, value: str) -> None:
 
 def _require_choices(group: str, value: str, folder: Path | None) -> None:
     if value.startswith("["):
-        raise InputError(f"{group} takes one value. For several use -m {group}=a,b, or a grid.")
+        chain = f" To chain steps, write preprocess.steps={value}." if group == "preprocess" else ""
+        raise InputError(
+            f"{group} takes one value. For several use -m {group}=a,b, or a grid.{chain}"
+        )
     names = group_files(group, folder)
     for name in [] if value.startswith("glob(") else value.split(","):
         if name not in names:

@@ -36,14 +36,16 @@ def exemplars(sweep: Sweep, k: int, classifier: str) -> Arrays | None:
 
 
 def assign(
-    run: RunRecord, new: Any, k: int | None, criterion: str | None
+    run: RunRecord, new: Any, k: int | None, criterion: str | None, **layout: Any
 ) -> tuple[Labels, Dataset]:
     """The labels of new rows, read and preprocessed as the run's own were, and those rows."""
     preparation = run.preparation
     if preparation.metric == "precomputed":
         raise InputError("New rows cannot be placed when only distances were given.")
     k = chosen_k(run, k, criterion)
-    dataset = load_like(new, preparation.recipe)
+    dataset = load_like(new, preparation.recipe, **layout)
+    if not len(dataset.kept):
+        return np.zeros(0, np.int32), dataset
     X = Transform.from_arrays(preparation.transform).apply(dataset.X)
     if k is None:
         from .recommendation import assign as assign_recommended

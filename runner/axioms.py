@@ -23,7 +23,6 @@ Subjects = str | Callable[..., Any] | Iterable[str | Callable[..., Any]] | None
 Record = dict[str, Any]
 
 COLUMNS = ("measure", "options", "axiom", "verdict", "instances", "counterexample", "note")
-MARKS = {"holds": "yes", "fails": "**no**", "no_witness": "?", "not_applicable": "–"}
 
 
 def check_axioms(
@@ -114,18 +113,14 @@ def replay(
             "Replay a row whose verdict is fails."
         )
     instance = json.loads(row["counterexample"])
+    if function is None and row["measure"] not in measures():
+        raise InputError(
+            f"{row['measure']} is no registered measure. Pass the function again, as in "
+            "replay(row, f, kind='internal', better='higher'), or import its plugin."
+        )
     (measure,) = _subjects(function or row["measure"], kind, better)
     sweep, _ = _given_sweep(X, partitions, metric, instance.get("seed", 0))
     return axioms.replay(measure, row["axiom"], instance, json.loads(row["options"]), sweep)
-
-
-def verdict_table(records: Iterable[Mapping[str, Any]]) -> str:
-    """Markdown with a row for each measure and a column for each axiom."""
-    marks = {(each["measure"], each["axiom"]): MARKS[each["verdict"]] for each in records}
-    names, columns = (list(dict.fromkeys(side)) for side in zip(*marks))
-    rows = [[name, *(marks.get((name, axiom), "") for axiom in columns)] for name in names]
-    lines = [["measure", *columns], ["---"] * (len(columns) + 1), *rows]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
 def _subjects(given: Subjects, kind: str | None, better: str | None) -> list[Measure]:

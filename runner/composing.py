@@ -108,8 +108,7 @@ def _register(call: Invocation, launching: bool) -> str:
 def _read_spec(file: Path) -> Config:
     if not file.is_file():
         raise InputError(f"There is no spec file {file}.")
-    settings: Any = yaml.safe_load(file.read_bytes())
-    if not isinstance(settings, dict | None):
+    if not isinstance(yaml.safe_load(file.read_bytes()), dict | None):  # OmegaConf would take text
         raise InputError(f"{file} is not a spec: it should hold keys such as dataset and criteria.")
     return OmegaConf.to_container(OmegaConf.load(file))  # type: ignore[return-value]
 

@@ -92,6 +92,7 @@ def _partition_record(work: Work, sweep: Sweep, k: int) -> PartitionRecord:
 def _picks(work: Work) -> list[PickRecord]:
     run, picks = work.run, []
     sizes = {k: partition.sizes for k, partition in run.sweep.partitions.items()}
+    k_values = work.ks if len(work.ks) <= run.k_max - run.k_min else None
 
     def add(
         name: str,
@@ -107,13 +108,13 @@ def _picks(work: Work) -> list[PickRecord]:
             else pick.note
         )
         verdict = pick.k, run.k_min, run.k_max, pick.at_edge, says_one, note
-        picks.append(PickRecord(name, rule, options, curve, *verdict))
+        picks.append(PickRecord(name, rule, options, curve, *verdict, k_values))
 
     for criterion, key in work.criteria:
         curve, rule = run.sweep.curves[key], criterion.rule
         assert rule
         scores = {k: curve.scores[k] for k in work.wanted[key]}
-        values = Curve(scores, run.k_min, run.k_max, curve.better, work.ks)
+        values = Curve(scores, run.k_min, run.k_max, curve.better, k_values)
         pick = apply_rule(rule, values, sizes, curve.min_k)
         says_one = pick.k == 1 or get_measure(curve.measure).says_one(rule)
         add(criterion.name, rule, curve.options, key, pick, says_one)

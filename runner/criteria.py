@@ -73,7 +73,8 @@ def _entries(given: Iterable[Any]) -> list[dict[str, Any]]:
         elif isinstance(each, str) and each in measures():
             entries.append({"measure": each})
         else:
-            raise unknown("criterion", each, [*PRESETS, MAJORITY, *measures()])
+            error = unknown("criterion", each, [*PRESETS, MAJORITY, *measures()])
+            raise InputError(f"{error} `whichk list measures` describes them.")
     return entries
 
 

@@ -46,6 +46,8 @@ def on_dask(tasks: Tasks, scheduler: str | None, jobs: int) -> Generator[Task]:
             )
         except (OSError, ValueError) as error:
             raise InputError(f"Cannot reach the Dask scheduler {scheduler}: {error}") from None
+        if not client.nthreads():
+            logging.getLogger("whichk").warning("The Dask scheduler has no workers yet. Waiting.")
         running, sent = distributed.as_completed(loop=client.loop), {}
         for task, data in tasks:
             if data.content not in sent:

@@ -94,20 +94,41 @@ def by_k(partitions: Any, X: Any, dataset: Dataset) -> dict[int, Labels]:
 
 
 def in_order_of(rows: Any, labels: Any) -> Any:
-    """The labels in the order of `rows`, where both are pandas objects with the same names."""
+    """The labels in the order of `rows`, where both are pandas objects that name their rows."""
     if not (hasattr(rows, "reindex") and hasattr(labels, "reindex")):
         return labels
-    names, own = rows.index, labels.index
-    if (
-        own.equals(names)
-        or len(own) != len(names)
-        or not own.is_unique
-        or not own.isin(names).all()
-    ):
+    own = labels.index
+    if own.equals(rows.index):
         return labels
-    if own.tolist() == list(range(len(own))):  # as a new Series is numbered, whatever its rows are
-        raise InputError(
-            "The labels and the rows have the same index in different orders. Pass "
-            "labels.to_numpy() to match them by position, or labels[rows.index] by name."
-        )
-    return labels.reindex(names)
+    names = _row_names(rows, own)
+    if own.equals(names):
+        return labels
+    covers, as_many = own.is_unique and names.isin(own).all(), len(own) == len(names)
+    # A new Series is numbered whatever its rows are, so its numbers may or may not be their names.
+    if covers and not (as_many and _is_numbered(own)):
+        return labels.reindex(names)
+    if not covers and (_is_numbered(own) or _is_numbered(names)):
+        return labels
+    fault = "the same index in different orders" if covers else "different indexes"
+    raise InputError(
+        f"The labels and the rows have {fault}. Pass labels.to_numpy() to match them by "
+        "position, or labels[rows.index] by name."
+    )
+
+
+def _row_names(rows: Any, wanted: Any) -> Any:
+    """The index of `rows`, or their column of ids if that is what the index `wanted` holds."""
+    import pandas as pd
+
+    if hasattr(rows, "columns") and not _is_numbered(wanted):
+        unrelated = not rows.index.isin(wanted).any()
+        for name, column in rows.items():
+            if name == wanted.name or (
+                unrelated and column.is_unique and column.isin(wanted).all()
+            ):
+                return pd.Index(column)
+    return rows.index
+
+
+def _is_numbered(index: Any) -> bool:
+    return bool(index.dtype.kind in "iu" and np.array_equal(index, np.arange(len(index))))

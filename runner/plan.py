@@ -10,7 +10,7 @@ from ..measures.external import direction
 from ..measures.registry import get_measure
 from ..measures.sweep import Fits
 from ..storage.records import CurveRecord, RecommendationRecord, RunRecord, SweepRecord
-from .clusterers.registry import Choice, installed
+from .clusterers.registry import Choice, clusterers, installed, versions_of
 from .criteria import Criteria, Criterion
 from .given import read_partitions
 from .prepare import Prepared
@@ -36,7 +36,9 @@ def _ask(spec: Spec, content: str) -> Question:
     if spec.model:
         load_model(spec.model)  # so that a bad one is refused before any work
     versions = model_version(spec.model), installed("numpy"), installed("numba")
-    return Question(digest(content, spec.seed, versions), spec.seed, spec.model)
+    return Question(
+        digest(content, spec.seed, versions, versions_of(*clusterers())), spec.seed, spec.model
+    )
 
 
 @dataclass

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..measures.base import Points, digest
-from ..measures.shared.sampling import generator
+from ..measures.shared.sampling import sample_rows
 from ..measures.shared.space import make_space
 from ..storage.records import DatasetRecord, PreparationRecord, Sample
 from .data import Dataset, PreprocessSpec, dominant_column_note, fit_preprocessing
@@ -57,7 +57,7 @@ def _sample(values: Points, X: Points, metric: str) -> Sample:
     n = X.shape[0]
     per_row = SAMPLE_CELLS**0.5 if metric == "precomputed" else max(values.size / n, 1)
     size = min(n, SAMPLE_ROWS, max(int(SAMPLE_CELLS / per_row), 200))
-    rows = np.sort(generator("stored sample").choice(n, size, replace=False))
+    rows = sample_rows(n, size, "stored sample")
     shown = values[np.ix_(rows, rows)] if metric == "precomputed" else values[rows]
     unchanged = X is values and metric not in ("cosine", "correlation")
     return Sample(rows, shown, shown if unchanged else make_space(X[rows], metric).points)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from ..measures.base import NOISE, Labels, Score
+from ..measures.base import Labels, Score
 from ..storage.choosing import chosen_labels
 from ..storage.records import RunRecord, in_input_order
 from .criteria import Criterion
@@ -51,7 +51,7 @@ class Selection:
     def labels(self, k: int | str | None = None) -> Labels:
         """The partition at `k`, or at a criterion's pick. Noise and rows left out are -1."""
         labels = chosen_labels(self.run, *((None, k) if isinstance(k, str) else (k, None)))
-        return in_input_order(labels, self.run.preparation.dataset, NOISE)
+        return in_input_order(labels, self.run.preparation.dataset)
 
     def plot(self, kind: str = "curves", k: int | str | None = None) -> Figure:
         """A picture of this run, at `k` or at a criterion's pick; `whichk.plot` lists the kinds."""

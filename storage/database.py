@@ -1,6 +1,7 @@
 """Opening a database, and its transactions."""
 
 import os
+import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -40,7 +41,7 @@ def resolve(target: Target) -> URL:
     if not isinstance(target, str | os.PathLike | None):
         raise InputError(f"db must be a path or a URL, not {type(target).__name__}.")
     given = os.fspath(target or os.environ.get("WHICHK_DB") or DEFAULT_FILE)
-    if "://" not in given:
+    if "://" not in given and not re.search(r"\b(host|dbname|password) *=|^postgres(ql)?:", given):
         return URL.create("sqlite", database=os.path.abspath(os.path.expanduser(given)))
     try:
         url = make_url(given)
@@ -134,7 +135,9 @@ class Database:
     def _explain(self, error: BaseException | None) -> str:
         cause = " ".join(str(error).split("\n")[0].split())
         if cause == "file is not a database":
-            return f"{self.name} is not a whichk database, so it was left untouched. Check --db."
+            return (
+                f"{self.name} is not a whichk database, so it was left untouched. Check the path."
+            )
         return f"Cannot use the database {self.name}: {cause}."
 
     def _sqlite_engine(self, create: bool) -> Engine:

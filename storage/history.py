@@ -76,6 +76,11 @@ def history(
             steps = list(_steps(panel, members, versions))
             found.picks += [series | record for record in _picks(steps, criterion)]
             for before, after in pairwise(steps):
+                if _range_changed(before[1], after[1]):
+                    found.notes.append(
+                        f"Versions {before[0].number} and {after[0].number} were run on different "
+                        "ranges of k, which alone can move a pick."
+                    )
                 sources = _sources(before[1], after[1], k, criterion)
                 if sources not in followed:  # one recommendation serves every clusterer
                     followed.add(sources)
@@ -170,6 +175,13 @@ def _picks(steps: list[tuple[_Version, Panel]], criterion: str | None) -> Record
                 )
             previous[name] = k
     return sorted(records, key=lambda r: (r["criterion"] != RECOMMENDED, r["criterion"]))
+
+
+def _range_changed(before: Panel, after: Panel) -> bool:
+    spans = dict(zip(before.criteria, before.picks["span"][0]))
+    return any(
+        spans.get(c, span) != span for c, span in zip(after.criteria, after.picks["span"][0])
+    )
 
 
 # A sweep's id with a k (0 for no pick), or a recommendation's id with None.

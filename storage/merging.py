@@ -1,5 +1,6 @@
 """Copying studies from one database into another. Rows are matched by content, never by id."""
 
+import json
 import os
 from collections import Counter
 from collections.abc import Iterator
@@ -27,6 +28,7 @@ from .database import Database, Target, rows
 from .managing import study_ids
 from .reading import load_run
 from .records import DONE, RECOMMENDED
+from .superseding import width
 from .views import chosen
 from .writing import attach_recommendation
 
@@ -248,7 +250,7 @@ def _merge_links(copy: _Copy, links: list[Row], ahead: set[int]) -> None:
 
 def _merge_picks(copy: _Copy, picks: list[Row], ahead: set[int]) -> None:
     """Of two picks by one criterion, that on the wider range stands."""
-    held = copy.existing(s.picks, picks, "k_min", "k_max")
+    held = copy.existing(s.picks, picks, "k_min", "k_max", "k_values")
     new = []
     for pick in picks:
         rival = held.get((pick["run_id"], pick["key"]))
@@ -257,10 +259,11 @@ def _merge_picks(copy: _Copy, picks: list[Row], ahead: set[int]) -> None:
                 copy.add(s.picks, [pick])
             continue
         if rival:
-            wider = pick["k_max"] - pick["k_min"] - (rival["k_max"] - rival["k_min"])
-            if wider < 0 or (wider == 0 and pick["run_id"] not in ahead):
+            theirs = width(pick["k_min"], pick["k_max"], json.loads(pick["k_values"] or "null"))
+            own = width(rival["k_min"], rival["k_max"], rival["k_values"])
+            if theirs < own or (theirs == own and pick["run_id"] not in ahead):
                 continue
-            copy.writer.execute(delete(s.picks).filter_by(**rival))
+            copy.writer.execute(delete(s.picks).filter_by(run_id=pick["run_id"], key=pick["key"]))
         new.append(pick)
     copy.add(s.picks, new)
 

@@ -147,5 +147,5 @@ def _names(stored: Collection[Stored]) -> dict[Stored, str]:
                 for key, value in options.items()
                 if any(other.get(key, value) != value for other in each.values())
             ]
-            names[measure, text] = f"{short}({' '.join(telling)})" if telling else short
+            names[measure, text] = f"{short} ({', '.join(telling)})" if telling else short
     return names

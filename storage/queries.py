@@ -13,6 +13,7 @@ from ..measures.rules import Curve, Pick, Rule, apply_rule, majority, make_rule
 from . import schema as s
 from .database import Database, rows
 from .records import MAJORITY, RECOMMENDED
+from .superseding import pick_key
 from .views import filtered, v_axioms, v_picks, v_runs, v_scores
 
 Records = list[dict[str, Any]]
@@ -23,7 +24,13 @@ def picks(db: Database, rules: Mapping[str, Any] | None = None, **filters: Any) 
     with db.reading() as connection:
         found = rows(connection, filtered(connection, v_picks, select(v_picks), **filters))
         if rules:
-            _apply_rules(connection, found, rules)
+            # The majority needs its voters, whichever criteria are shown.
+            unfiltered = filtered(
+                connection, v_picks, select(v_picks), **filters | {"criterion": None}
+            )
+            shown = {row["criterion"] for row in found}
+            _apply_rules(connection, found := rows(connection, unfiltered), rules)
+            found = [row for row in found if row["criterion"] in shown]
     for row in found:
         del row["curve_id"]
     return sorted(
@@ -61,15 +68,15 @@ def _apply_rules(connection: Connection, found: Records, rules: Mapping[str, Any
 
 def _pick_again(connection: Connection, row: dict[str, Any], wanted: Any) -> None:
     curve = connection.execute(select(s.curves).filter_by(id=row["curve_id"])).one()
-    params = {k: v for k, v in json.loads(row["options"]).items() if k not in curve.options}
-    stored_rule = Rule(row["rule"], params)
+    key = pick_key(row["criterion"], row["rule"], json.loads(row["options"]))
+    pick = connection.execute(select(s.picks).filter_by(run_id=row["run_id"], key=key)).one()
+    stored_rule = Rule(pick.rule, pick.rule_params)
     rule = make_rule(wanted, stored_rule)
     below, above = rule.reach
     span = s.scores.c.k.between(row["k_min"] - below, row["k_max"] + above)
     stored = connection.execute(select(s.scores).filter_by(curve_id=curve.id).where(span))
     scores = {k: Score(*score) for _, k, *score in stored}
-    spec = connection.execute(select(s.runs.c.spec).filter_by(id=row["run_id"])).scalar_one()
-    values = Curve(scores, row["k_min"], row["k_max"], curve.better, spec["k"].get("values"))
+    values = Curve(scores, row["k_min"], row["k_max"], curve.better, pick.k_values)
     sizes = _sizes(connection, row)
     replace_pick(row, apply_rule(rule, values, sizes, curve.min_k), sizes)
     options = canonical(rule.with_options(curve.options))

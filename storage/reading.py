@@ -59,7 +59,8 @@ def load_preparation(connection: Connection, preparation_id: int) -> Preparation
     if preparation_id not in cache:
         [row] = rows(connection, select(s.preparations).filter_by(id=preparation_id))
         [data] = rows(connection, select(s.datasets).filter_by(id=row["dataset_id"]))
-        dataset = as_record(DatasetRecord, data, kept=data["kept"].nonzero()[0])
+        kept, id_name = data["kept"].nonzero()[0], row["recipe"].get("id")
+        dataset = as_record(DatasetRecord, data, kept=kept, id_name=id_name)
         sample = Sample(**{"points": row["sample"]["values"], **row["sample"]})
         cache[preparation_id] = as_record(PreparationRecord, row, dataset=dataset, sample=sample)
     return cache[preparation_id]
@@ -87,13 +88,10 @@ def load_run(connection: Connection, run_id: int) -> RunRecord:
         recommendation=load_recommendation(connection, id=row["recommendation_id"]),
     )
     picks = select(s.picks, s.curves.c.key.label("curve")).outerjoin_from(s.picks, s.curves)
-    for pick in rows(
-        connection, picks.where(s.picks.c.run_id == run_id, s.picks.c.criterion != RECOMMENDED)
-    ):
+    picks = picks.where(s.picks.c.run_id == run_id, s.picks.c.criterion != RECOMMENDED)
+    for pick in rows(connection, picks):
         rule = Rule(pick["rule"], pick["rule_params"])
-        options = {
-            name: value for name, value in pick["options"].items() if name not in rule.params
-        }
+        options = run.sweep.curves[pick["curve"]].options if pick["curve"] else pick["options"]
         run.picks.append(as_record(PickRecord, pick, rule=rule, options=options))
     run.picks.sort(key=lambda pick: (pick.criterion, pick.rule.name, str(pick.options)))
     if run.recommendation:

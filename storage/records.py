@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
-from ..measures.base import Floats, Indices, Labels, Points, Score
+from ..measures.base import NOISE, Indices, Labels, Points, Score
 from ..measures.rules import Rule
 
 Arrays = dict[str, Any]
@@ -29,7 +29,7 @@ class DatasetRecord:
     kept: Indices
     labels: Labels | None
     label_names: list[str]
-    id_name: str | None
+    id_name: str | None  # no part of the version, so it is stored with the preparation
     ids: list[str] | None  # one per input row
 
 
@@ -133,6 +133,7 @@ class PickRecord:
     at_edge: bool
     says_one: bool
     note: str | None
+    k_values: list[int] | None = None  # the k asked for, where the range has gaps
 
 
 @dataclass
@@ -164,15 +165,31 @@ class RunRecord:
     def curves(self) -> list[CurveRecord]:
         return [self.sweep.curves[key] for key in self.shown]
 
+    @property
+    def other_ranges(self) -> list[str]:
+        """The criteria that were asked for on another range of k than the run's."""
+        named = (
+            f"{pick.criterion} on {pick.k_min}..{pick.k_max}"
+            for pick in self.picks
+            if pick.criterion != RECOMMENDED
+            and (pick.k_min, pick.k_max) != (self.k_min, self.k_max)
+        )
+        return list(dict.fromkeys(named))
+
+    def span(self, curve: CurveRecord) -> tuple[int, int]:
+        """The range of k that the curve's picks were made on, or else the run's."""
+        readers: list[Any] = [pick for pick in self.picks if pick.curve == curve.key] or [self]
+        return min(each.k_min for each in readers), max(each.k_max for each in readers)
+
     def values(self, curve: CurveRecord) -> dict[int, Score]:
-        """The curve's scores within the run's range."""
-        return {k: s for k, s in sorted(curve.scores.items()) if self.k_min <= k <= self.k_max}
+        low, high = self.span(curve)
+        return {k: score for k, score in sorted(curve.scores.items()) if low <= k <= high}
 
 
-def in_input_order(labels: Labels, dataset: DatasetRecord, blank: float) -> Floats:
-    """One label for each input row, and `blank` for the rows that were left out."""
+def in_input_order(labels: Labels, dataset: Any) -> Labels:
+    """One label for each of the dataset's input rows, and `NOISE` for those that were left out."""
     import numpy as np
 
-    placed = np.full(dataset.input_rows, blank)
+    placed = np.full(dataset.input_rows, NOISE, labels.dtype)
     placed[dataset.kept] = labels
     return placed

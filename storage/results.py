@@ -1,6 +1,6 @@
 """The query module's face in Python: every answer is a DataFrame."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -29,11 +29,11 @@ _NULLABLE = {
 }
 
 
-def frame(records: Any, view: TableClause | None = None) -> pd.DataFrame:
+def frame(records: Any, view: TableClause | None = None, keys: Sequence[str] = ()) -> pd.DataFrame:
     """Records as a DataFrame whose whole numbers stay whole beside missing ones."""
     columns = view.c.keys() if view is not None and not records else None
     table = pd.DataFrame(records, columns=columns)
-    return table.astype({name: kind for name, kind in _NULLABLE.items() if name in table})
+    return table.astype({n: _NULLABLE[n] for n in table if n in _NULLABLE and n not in keys})
 
 
 def _with_notes(table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
@@ -90,7 +90,7 @@ class Results:
             `where={"k.max": 10}`.
         """
         found = compare(self.db, view, study=study, **choices)
-        table = frame(found.records)
+        table = frame(found.records, keys=[key for key in found.by if key != "true_k"])
         figures = table.columns.difference([*found.by, *_NULLABLE, "accepted_k"])
         empty = [name for name in figures if table[name].isna().all()]
         return _with_notes(table.astype(dict.fromkeys(empty, "float64")), found.notes)

@@ -57,7 +57,6 @@ datasets = Table(
     _required("kept", Codes),  # 1 for each input row that was used
     Column("labels", Codes),
     _required("label_names", PackedJson),
-    Column("id_name", Text),
     Column("ids", PackedJson),
 )
 
@@ -217,6 +216,7 @@ picks = Table(
     Column("k", Integer),
     _required("k_min", Integer),
     _required("k_max", Integer),
+    Column("k_values", Json),  # the k asked for, where the range has gaps
     _required("at_edge", Boolean),
     _required("says_one", Boolean),
     Column("note", Text),

@@ -4,7 +4,7 @@ from typing import Any
 
 from .database import Database
 from .reading import load_run
-from .records import MAJORITY, RECOMMENDED, PickRecord, RunRecord
+from .records import MAJORITY, PickRecord, RunRecord
 
 SOURCES = ("path", "bundled", "generator")
 
@@ -81,11 +81,6 @@ def _remarks(run: RunRecord, from_python: bool) -> list[str]:
         )
     if run.sweep.versions is None:
         remarks.append("Its clusterer declares no version, so that code may have changed since.")
-    elsewhere = {
-        f"{pick.criterion} on {pick.k_min}..{pick.k_max}": None
-        for pick in run.picks
-        if pick.criterion != RECOMMENDED and (pick.k_min, pick.k_max) != (run.k_min, run.k_max)
-    }
-    if elsewhere:
+    if elsewhere := run.other_ranges:
         remarks.append(f"Some picks were made on another range of k: {', '.join(elsewhere)}.")
     return remarks

@@ -111,16 +111,19 @@ def correlation(x: Floats, y: Floats, method: str = "pearson") -> float | None:
 
 
 def ranked(correlations: Records) -> Records:
-    """The measures by their mean correlation over the datasets on which any measure has one.
+    """The measures by their mean correlation, over the datasets that have all of them if any does.
 
-    A measure with no value on one of those tells nothing there, which counts as 0.
+    A measure that has no correlation where another has one tells nothing there, which counts as 0.
     """
-    defined = [row for row in correlations if row["correlation"] is not None]
-    datasets = len({tuple(row[name] for name in DATA) for row in defined})
-    values = defaultdict(list)
-    for row in defined:
-        values[row["measure"], row["distance"]].append(row["correlation"])
-    means = {series: round(sum(each) / datasets, 9) for series, each in values.items()}
+    by_data: dict[tuple[Any, ...], dict[tuple[str, str], float | None]] = defaultdict(dict)
+    for row in correlations:
+        data = tuple(row[name] for name in DATA)
+        by_data[data][row["measure"], row["distance"]] = row["correlation"]
+    telling = [each for each in by_data.values() if set(each.values()) != {None}]
+    every = dict.fromkeys(key for each in telling for key, v in each.items() if v is not None)
+    shared = [each for each in telling if every.keys() <= each.keys()] or telling
+    values = {key: [each[key] or 0.0 for each in shared if key in each] for key in every}
+    means = {series: round(fmean(each), 9) for series, each in values.items()}
     return [
         {
             "rank": 1 + sum(other > means[series] for other in means.values()),

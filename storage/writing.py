@@ -7,7 +7,6 @@ from sqlalchemy import Connection, Table, bindparam, delete, insert, select, upd
 
 from ..measures.base import digest
 from . import schema as s
-from .answers import drop_superseded, lies_within, pick_row, show_curves, store_picks
 from .database import Database, Target, add_rows
 from .records import (
     DONE,
@@ -20,6 +19,7 @@ from .records import (
     SweepRecord,
     now,
 )
+from .superseding import drop_superseded, pick_row, show_curves, store_picks, width
 
 
 def begin_run(connection: Connection, run: RunRecord) -> None:
@@ -83,15 +83,16 @@ def finish_run(connection: Connection, run: RunRecord) -> None:
         if sweep_id != old.sweep_id:  # unversioned code was run again
             for table in (s.picks, s.run_curves):
                 connection.execute(delete(table).where(table.c.run_id == run.id))
-        narrower = old.status == DONE and sweep_id == old.sweep_id and lies_within(run, old)
+        asked, held = (width(r.k_min, r.k_max, r.spec["k"].get("values")) for r in (run, old))
+        narrower = old.status == DONE and sweep_id == old.sweep_id and asked < held
         replaced = show_curves(connection, run, curve_ids, narrower)
         store_picks(connection, run, curve_ids)
         changes |= _run_row(connection, run) | {"sweep_id": sweep_id}
-        if not run.accepted_k:  # a known k that is not repeated still holds
+        declared, before = (r.spec.get("dataset", {}).get("true_k") for r in (run, old))
+        if declared is None and (before or not run.accepted_k):  # a known k need not be repeated
             del changes["true_k"], changes["accepted_k"]
-            known = {k: v for k, v in old.spec.get("dataset", {}).items() if k == "true_k"}
-            if known:
-                changes["spec"] = run.spec | {"dataset": run.spec["dataset"] | known}
+            if before:
+                changes["spec"] = run.spec | {"dataset": run.spec["dataset"] | {"true_k": before}}
         if narrower:
             changes.update(
                 k_min=old.k_min, k_max=old.k_max, spec=changes["spec"] | {"k": old.spec["k"]}
@@ -99,8 +100,11 @@ def finish_run(connection: Connection, run: RunRecord) -> None:
         if old.status == DONE and not run.seconds:  # nothing was left to do
             del changes["finished_at"], changes["libraries"]
         changes["seconds"] = old.seconds + run.seconds
-    elif run.sweep.versions is not None:
-        store_work(connection, run.sweep, reusable_only=True)
+    else:
+        if old.status == DONE:  # a failed addition takes nothing from what was finished
+            del changes["status"]
+        if run.sweep.versions is not None:
+            store_work(connection, run.sweep, reusable_only=True)
     connection.execute(_UPDATE_RUN, {"run": run.id, **changes})
     if replaced or changes.get("sweep_id", old.sweep_id) != old.sweep_id:
         drop_superseded(connection, old.sweep_id, replaced)
@@ -234,7 +238,9 @@ def _dataset_row(dataset: DatasetRecord) -> dict[str, Any]:
 
     used = np.bincount(dataset.kept, minlength=dataset.input_rows)
     shape = {"n_rows": len(dataset.kept), "n_columns": len(dataset.columns)}
-    return vars(dataset) | shape | {"kept": used}
+    row = vars(dataset) | shape | {"kept": used}
+    del row["id_name"]
+    return row
 
 
 def _partition_row(partition: PartitionRecord) -> dict[str, Any]:

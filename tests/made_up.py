@@ -48,7 +48,7 @@ def made_up_run(
     sweep.partitions = {k: r.PartitionRecord(k, *_partition(k)) for k in ks}
     run = r.RunRecord(
         *(study, digest(dataset, identity), digest(dataset, version, seed), dataset),
-        *(_preparation(version), sweep, {"clusterer": {"name": clusterer, **params}}),
+        *(_preparation(version), sweep, {"clusterer": {"name": clusterer, **params}, "k": {}}),
         *(1, k_max, list(accepted), {}, status),
         error="it broke" if status == "failed" else None,
         started_at=started,

@@ -23,10 +23,13 @@ def test_the_wheel_holds_every_file_and_runs(folder):
 
     script = (
         "import sys, whichk.measures as m; from whichk.runner.cli import main;"
-        "assert 'site' in m.__file__; sys.exit(main(['run']) or main(['report']))"
+        "assert m.__file__.startswith(sys.argv[1]); sys.exit(main(['run']) or main(['report']))"
     )
     environment = os.environ | {"PYTHONPATH": str(folder / "site")}
     done = subprocess.run(
-        [sys.executable, "-c", script], env=environment, capture_output=True, text=True
+        [sys.executable, "-c", script, folder / "site"],
+        env=environment,
+        capture_output=True,
+        text=True,
     )
     assert done.returncode == 0 and "Recommended for iris" in done.stdout, done.stderr

@@ -22,7 +22,7 @@ __all__ = [
 
 def value_of(measure: Measure, table: Contingency, options: Mapping[str, Any]) -> float:
     """The measure's value as a plain number. Raises `Undefined` if it has none."""
-    result = measure.function(table, **options)
+    result = measure.apply(table, options)
     value = result.value if isinstance(result, Score) else result
     if value is None or value != value:
         raise Undefined(getattr(result, "reason", None) or "its formula gives no number here")

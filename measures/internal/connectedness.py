@@ -75,11 +75,7 @@ def dbcv(p: Partition, *, exact: bool = False) -> float:
     """
     if p.space.metric == "precomputed":
         raise Undefined("it needs the number of columns, and only distances were given")
-    if p.n > DBCV_ROWS and not exact:
-        raise Undefined(
-            f"it has no sound estimate, and is costly above {DBCV_ROWS:,} rows; "
-            "set its option exact=true to compute it"
-        )
+    require_all_pairs(p, exact, DBCV_ROWS)
     cores, sparseness, inner = np.zeros(p.n), np.zeros(p.k), []
     for cluster, rows in enumerate(p.members):
         if len(rows) > 1:

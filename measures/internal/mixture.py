@@ -9,7 +9,7 @@ from ..options import Rows
 from ..partition import Partition
 from ..registry import register_measure
 from ..shared.mixtures import FULL_COLUMN_LIMIT, Covariance, Fit, MixtureRows
-from ..shared.sampling import generator
+from ..shared.sampling import sample_rows
 
 criterion = partial(
     register_measure,
@@ -47,7 +47,7 @@ def _fit(p: Partition, covariance: Covariance, sample: int) -> Fit:
     def prepare() -> tuple[Indices, MixtureRows]:
         if p.n <= sample:
             return np.arange(p.n), MixtureRows(p.space.dense, covariance)
-        chosen = np.sort(generator(p.sweep.seed, "mixture").choice(p.n, sample, replace=False))
+        chosen = sample_rows(p.n, sample, p.sweep.seed, "mixture")
         return chosen, MixtureRows(p.space.take(chosen).dense, covariance)
 
     chosen, rows = p.sweep.cached(("mixture rows", covariance, sample), prepare)

@@ -14,7 +14,7 @@ import numpy as np
 
 from ..base import Indices, Labels, Undefined, derive_seed
 from ..sweep import Sweep
-from .sampling import generator
+from .sampling import generator, sample_rows
 from .space import Space
 
 Null = Literal["uniform", "pca", "gaussian"]
@@ -131,7 +131,7 @@ def population(sweep: Sweep, sample_size: int | None) -> Population:
     def make() -> Population:
         if size == space.n:
             return Population(sweep, space, "data")
-        rows = np.sort(generator(sweep.seed, "sample").choice(space.n, size, replace=False))
+        rows = sample_rows(space.n, size, sweep.seed, "sample")
         return Population(sweep, space.take(rows), "data", rows)
 
     return sweep.cached(("population", size), make)

@@ -18,11 +18,17 @@ def generator(*parts: int | str) -> np.random.Generator:
     return np.random.default_rng(derive_seed(*parts))
 
 
-def require_all_pairs(p: Partition, exact: bool) -> None:
+def sample_rows(n: int, size: int, *seed_parts: int | str) -> Indices:
+    """A uniform sample of the numbers below `n`, in order."""
+    return np.sort(generator(*seed_parts).choice(n, size, replace=False))
+
+
+def require_all_pairs(p: Partition, exact: bool, most_rows: int | None = None) -> None:
     """For a measure that one row can decide, so that no sample estimates it."""
-    if p.n > EXACT_PAIR_ROWS and not exact:
+    most_rows = most_rows or EXACT_PAIR_ROWS
+    if p.n > most_rows and not exact:
         raise Undefined(
-            f"it has no sound estimate, and is costly above {EXACT_PAIR_ROWS:,} rows; "
+            f"it has no sound estimate, and is costly above {most_rows:,} rows; "
             "set its option exact=true to compute it"
         )
 

@@ -124,6 +124,11 @@ class Space:
         with np.errstate(over="ignore"):
             return float(np.max(self.bounds[1] - self.bounds[0]))
 
+    @property
+    def beyond_arithmetic(self) -> bool:
+        """Whether the spread is too large or too small to square."""
+        return self.extent > 1e140 or 0 < self.extent < 1e-140
+
     @lazy
     def diameter_bound(self) -> float:
         """A number that no distance exceeds."""

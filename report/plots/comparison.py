@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from statistics import fmean
+from typing import Any
 
 import numpy as np
 from matplotlib.ticker import PercentFormatter
@@ -43,12 +44,15 @@ def hit_rates(found: Comparison) -> Picture:
         f"On the {counted(records[0]['labelled_runs'], 'shared run')} with a known k. A no-pick is "
         "a miss. Bars are 95% intervals that count datasets, not runs."
     )
-    return style.finished(figure, "How often each criterion finds the known k", note)
+    return style.finished(
+        figure, "How often each criterion finds the known k", f"{note} {found.left_out}"
+    )
 
 
 def _hits_in_groups(found: Comparison) -> Picture:
-    def group(record: dict[str, object]) -> str:
-        return ", ".join(str(record[key]) for key in found.by)
+    def group(record: dict[str, Any]) -> str:
+        name = ", ".join(str(record[key]) for key in found.by)
+        return f"{name} ({counted(record['labelled_runs'], 'run')})"
 
     cells = {
         (r["criterion"], group(r)): (r["hit_rate"], percent(r["hit_rate"])) for r in found.records
@@ -57,7 +61,7 @@ def _hits_in_groups(found: Comparison) -> Picture:
     figure, _, image = grid(cells, best_first(found.records, "criterion", "hit_rate"), groups)
     style.colour_bar(figure, image, "Runs that find the known k")
     note = "Within each group, on the runs that its criteria share. A no-pick is a miss."
-    return style.finished(figure, f"Hit rates by {series(found.by)}", note)
+    return style.finished(figure, f"Hit rates by {series(found.by)}", f"{note} {found.left_out}")
 
 
 def best_first(records: Records, side: str, figure: str) -> list[str]:
@@ -93,7 +97,7 @@ def against_datasets(found: Comparison) -> Picture:
         raise InputError(
             "These datasets are too many to list, and have no known k. Plot agreement."
         )
-    return style.finished(figure, "Criteria against datasets", " ".join(notes))
+    return style.finished(figure, "Criteria against datasets", " ".join([*notes, found.left_out]))
 
 
 def agreement(found: Comparison) -> Picture:
@@ -113,4 +117,4 @@ def agreement(found: Comparison) -> Picture:
         f"The percentage of {counted(found.records[0]['runs'], 'shared run')} on which two "
         "criteria pick the same k. Those that agree are placed together."
     )
-    return style.finished(figure, "Which criteria agree", note)
+    return style.finished(figure, "Which criteria agree", f"{note} {found.left_out}")

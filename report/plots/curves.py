@@ -105,7 +105,7 @@ def draw_curve(
     if titled:
         title_panel(axes, panel, panel.reading)
     if np.isnan(values).all():
-        style.k_axis(axes, [run.k_min, run.k_max])
+        style.k_axis(axes, run.span(panel.curve))
         reasons = Counter(score.reason for score in reversed(scores.values()) if score.reason)
         why = style.wrapped(
             f"No values: {max(reasons, key=reasons.__getitem__, default='')}", 27, 5
@@ -122,7 +122,7 @@ def draw_curve(
         )
         axes.set_yticks([])
         return
-    style.k_axis(axes, [run.k_min, run.k_max], marked, most=10)
+    style.k_axis(axes, run.span(panel.curve), marked, most=10)
     style.value_axis(axes)
     axes.yaxis.set_major_formatter(FuncFormatter(_tick))
     axes.margins(y=0.14)

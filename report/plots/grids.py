@@ -10,9 +10,9 @@ from matplotlib.colors import Colormap
 from .. import style
 from ..style import INK, SMALL, Picture, literal
 
-MOST_NAMED = 80  # a side with more entries than this has no names
+MOST_NAMED, MOST_NAMED_ROWS = 80, 160  # a side with more entries than this has no names
 MOST_WRITTEN = 900  # more cells than this show only their colour
-NAME = 28
+NAME_LENGTHS = (28, 50, 90)  # the least of these that keeps a side's names apart
 
 Cells = Mapping[tuple[str, str], tuple[float | None, str]]  # by row and column: shade and text
 
@@ -29,8 +29,9 @@ def grid(
     across = min(
         (0.44 if written else 0.15) * len(columns), 11 if len(columns) <= MOST_NAMED else 6
     )
-    down = min((0.25 if written else 0.15) * len(rows), 12)
-    left, top = (min(max(map(len, side)), NAME) for side in (rows, columns))
+    down = min((0.25 if written else 0.15) * len(rows), 24 if len(rows) <= MOST_NAMED_ROWS else 12)
+    row_names, names = _shortened(rows, MOST_NAMED_ROWS), _shortened(columns, MOST_NAMED)
+    left, top = (max(map(len, side), default=0) for side in (row_names, names))
     figure, axes = style.single(
         max(across + 0.065 * left + 1.3, 5.2),
         max(down, 0.9) + (0.05 if written else 0.065) * top + 0.4,
@@ -41,11 +42,10 @@ def grid(
     axes.spines["bottom"].set_visible(False)
     axes.tick_params(labelbottom=False, labeltop=True, labelcolor=INK)
     axes.set(xticks=[], yticks=[])
-    if len(rows) <= MOST_NAMED:
-        axes.set_yticks(range(len(rows)), [literal(name, NAME) for name in rows])
+    if row_names:
+        axes.set_yticks(range(len(rows)), row_names)
         axes.hlines(np.arange(1, len(rows)) - 0.5, -0.5, len(columns) - 0.5, "white", linewidth=1)
-    if len(columns) <= MOST_NAMED:
-        names = [literal(name, NAME) for name in columns]
+    if names:
         slant: dict[str, Any] = (
             {"rotation": 50, "ha": "left", "rotation_mode": "anchor"}
             if written
@@ -59,3 +59,10 @@ def grid(
             cell = axes.text(x, y, text, size=SMALL, color=ink, ha="center", va="center")
             cell.set_in_layout(False)
     return figure, axes, image
+
+
+def _shortened(names: Sequence[str], most: int) -> list[str]:
+    if len(names) > most:
+        return []
+    forms = [[literal(name, length) for name in names] for length in NAME_LENGTHS]
+    return next((form for form in forms if len(set(form)) == len(names)), forms[-1])

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from matplotlib.colors import ListedColormap
 
 from ...measures.base import InputError, unknown
-from ...storage.comparing.naming import criterion_labels
+from ...storage.naming import distinct_names
 from ...storage.queries import Records
 from ...storage.surrogates import DATA, ranked
 from .. import style
@@ -36,7 +36,7 @@ def surrogates(records: Records, names: Sequence[str] = ()) -> Picture:
         (name, {"version": version[:6], "preprocess": steps, "metric": metric})
         for name, version, steps, metric in data
     ]
-    columns = dict(zip(data, criterion_labels(described)))
+    columns = dict(zip(data, distinct_names(described)))
     by_series: dict[tuple[str, str], dict[str, float | None]] = defaultdict(dict)
     for row in records:
         column = columns[tuple(row[name] for name in DATA)]
@@ -69,7 +69,7 @@ def axioms(records: Records) -> Picture:
         (name, {**json.loads(options), "data": (data or "generated")[:9]})
         for name, options, data in subjects
     ]
-    names = dict(zip(subjects, criterion_labels(described)))
+    names = dict(zip(subjects, distinct_names(described)))
     cells = {
         (names[key], row["axiom"]): VERDICTS[row["verdict"]] for key, row in zip(keys, records)
     }

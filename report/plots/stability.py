@@ -63,7 +63,7 @@ def one_distribution(run: RunRecord, panel: Panel) -> Picture:
 
 
 def draw_repeats(axes: Axes, run: RunRecord, panel: Panel, marked: int | None) -> None:
-    style.k_axis(axes, [run.k_min, run.k_max], marked, most=10)
+    style.k_axis(axes, run.span(panel.curve), marked, most=10)
     style.value_axis(axes)
     nulls = _details(run, panel, "references")
     scores = run.values(panel.curve).items()

@@ -3,6 +3,7 @@
 import argparse
 import gc
 import os
+import re
 import sys
 from importlib import import_module
 
@@ -92,9 +93,17 @@ def _dispatch(name: str, arguments: list[str]) -> int:
         allow_abbrev=False,
     )
     command.add_arguments(parser)
-    return command.run(parser.parse_intermixed_args(arguments)) or 0
+    args, extra = parser.parse_known_intermixed_args(arguments)
+    if extra:
+        parser.error(_without_passwords(f"unrecognized arguments: {' '.join(extra)}"))
+    return command.run(args) or 0
 
 
 def _fail(message: str, status: int) -> int:
-    print(f"whichk: {message}", file=sys.stderr)
+    print(f"whichk: {_without_passwords(message)}", file=sys.stderr)
     return status
+
+
+def _without_passwords(message: str) -> str:
+    """A database's URL that was typed in the wrong place is quoted back, as any mistake is."""
+    return re.sub(r"(:/+[^\s:/]*:)(?!password@)\S+@", r"\1***@", message)

@@ -23,7 +23,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from ...measures.registry import get_measure
+    from ...measures.registry import PRESETS, get_measure
     from ...storage.database import Database
     from ...storage.writing import store_axioms
     from ..axioms import axiom_records, sweep_records
@@ -31,7 +31,7 @@ def run(args: Namespace) -> None:
     from ..stored import stored_sweep
 
     load_plugins(args.plugin)
-    names = [get_measure(name).name for name in args.measures] or None
+    names = [n if n in PRESETS else get_measure(n).name for n in args.measures] or None
     db = Database(args.db, create=args.run is None)
     if args.run is None:
         records = axiom_records(names, seed=args.seed)

@@ -8,6 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from ...storage.naming import distinct_names
 from ...storage.records import MAJORITY, RECOMMENDED
 from .common import printable
 
@@ -29,7 +30,7 @@ def show_runs(
             seen.add(key)
             blocks.append(_recommendation(run, found))
         if rows := by_run.get(run["run_id"]):
-            blocks.append([_bold(names[run["run_id"]]), *_criteria(rows)])
+            blocks.append([_bold(names[run["run_id"]]), *_criteria(run, rows)])
     if any(row["k"] is not None and not row["says_one"] for row in picks):
         blocks.append([f"{CANNOT_SAY_ONE} cannot answer k = 1 on data without clusters"])
     print("\n\n".join("\n".join(lines) for lines in blocks))
@@ -88,8 +89,8 @@ def _recommendation(run: Row, found: Row) -> list[str]:
     return [_bold(title), *(line for text in lines for line in _wrapped(text, "  ", "  "))]
 
 
-def _criteria(rows: Sequence[Row]) -> list[str]:
-    names = _criterion_names(rows)
+def _criteria(run: Row, rows: Sequence[Row]) -> list[str]:
+    names = _criterion_names(run, rows)
     voters = [row for row in rows if row["criterion"] != MAJORITY]
     by_k = _grouped((row for row in voters if row["k"] is not None), "k")
     bar = min(max(map(len, by_k.values()), default=1), 10)
@@ -152,26 +153,16 @@ def _accepted(run: Row) -> str:
 
 
 def _clusterer_names(runs: Sequence[Row]) -> dict[int, str]:
-    names = _told_apart(runs, "clusterer", lambda run: json.loads(run["params"]))
-    return {run["run_id"]: names[id(run)] for run in runs}
+    names = distinct_names([(run["clusterer"], json.loads(run["params"])) for run in runs])
+    return {run["run_id"]: name for run, name in zip(runs, names)}
 
 
-def _criterion_names(rows: Sequence[Row]) -> dict[int, str]:
-    return _told_apart(
-        rows, "criterion", lambda row: {"rule": row["rule"], **json.loads(row["options"])}
-    )
-
-
-def _told_apart(rows: Sequence[Row], column: str, settings_of: Any) -> dict[int, str]:
-    """Each row's name, with those of its settings that differ among rows of that name."""
+def _criterion_names(run: Row, rows: Sequence[Row]) -> dict[int, str]:
+    settings = [(r["criterion"], {"rule": r["rule"], **json.loads(r["options"])}) for r in rows]
     names = {}
-    for name, group in _grouped(rows, column).items():
-        settings = [settings_of(row) for row in group]
-        keys = dict.fromkeys(key for each in settings for key in each)
-        differing = [key for key in keys if len({str(each.get(key)) for each in settings}) > 1]
-        for row, own in zip(group, settings):
-            detail = " ".join(f"{key}={own[key]}" for key in differing if key in own)
-            names[id(row)] = f"{name}({detail})" if detail else name
+    for row, name in zip(rows, distinct_names(settings)):
+        elsewhere = (row["k_min"], row["k_max"]) != (run["k_min"], run["k_max"])
+        names[id(row)] = name + f" on {row['k_min']}..{row['k_max']}" * elsewhere
     return names
 
 

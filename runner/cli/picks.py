@@ -39,6 +39,8 @@ def run(args: Namespace) -> None:
     runs = queries.runs(db, **{**common.filters(args), "clusterer": None})
     if undone := [str(each["run_id"]) for each in runs if each["status"] != DONE]:
         common.note(f"Not done: runs {', '.join(undone[:20])}. See `whichk list runs`.")
+    if not picks:
+        common.note("These runs have no picks. `whichk scores` shows any values that they stored.")
     show(args, db, runs, picks)
 
 

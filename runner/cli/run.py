@@ -53,6 +53,7 @@ def run(args: Namespace) -> int:
         return 0
     from . import running
 
+    args.inputs = [call.spec_file, *(p for s in specs for p in (s.dataset.path, s.partitions))]
     tell_files_apart(specs)
     count, specs = len(specs), join_ranges(specs)
     if call.has_launcher and len(specs) < count:

@@ -1,35 +1,29 @@
-"""The ways in which `whichk run` carries out its specs, and what it says afterwards."""
+"""The ways in which `whichk run` carries out its specs."""
 
 import os
-import shlex
 from argparse import Namespace
 from collections.abc import Sequence
-from operator import itemgetter
 from typing import Any
 
 from omegaconf import DictConfig
 
-from ...measures.base import InputError, StorageError, canonical
-from ...measures.registry import get_measure
-from ...measures.rules import Pick
-from ...measures.wording import counted
+from ...measures.base import InputError, StorageError
+from ...measures.registry import PRESETS, get_measure
 from ...storage import queries
 from ...storage.database import Database, existing
-from ...storage.records import DONE, MAJORITY, RECOMMENDED, RunRecord
+from ...storage.records import FAILED
 from .. import memory
 from ..arguments import Invocation
 from ..composing import launch, to_plain
 from ..grid import run_specs
 from ..ledger import Ledger, resume
-from ..plan import Work
 from ..spec import Spec
 from ..study import Plan, execute, make_plan
-from . import picks
 from .common import note
+from .outcome import show_outcome
+from .output import check_output
 from .progress import progress_bar
-from .tables import check_output, wants_records, write_records
-
-RUNS_IN_FULL, RUNS_IN_BRIEF = 4, 60
+from .tables import write_records
 
 
 def here(args: Namespace, specs: Sequence[Spec]) -> int:
@@ -42,7 +36,7 @@ def here(args: Namespace, specs: Sequence[Spec]) -> int:
         _check_axioms(specs, db)
     for error in ledger.errors:
         note(f"The recommendation failed: {error}")
-    return _report(args, db, plan, runs) or int(bool(ledger.errors))
+    return show_outcome(args, db, plan, runs) or int(bool(ledger.errors))
 
 
 def through_launcher(args: Namespace, specs: Sequence[Spec], call: Invocation) -> int:
@@ -82,12 +76,9 @@ def through_launcher(args: Namespace, specs: Sequence[Spec], call: Invocation) -
     stored = {row["run_id"]: row for row in queries.runs(db)}
     for work in plan.works:
         row = stored[work.run.id]
-        work.run.status, work.run.error, work.run.seconds = (
-            row["status"],
-            row["error"],
-            row["seconds"],
-        )
-    return _report(args, db, plan, [work.run for work in plan.works]) or int(lost)
+        work.run.error, work.run.seconds = row["error"], row["seconds"]
+        work.run.status = FAILED if row["error"] else row["status"]
+    return show_outcome(args, db, plan, [work.run for work in plan.works]) or int(lost)
 
 
 def show_plan(args: Namespace, specs: Sequence[Spec]) -> int:
@@ -124,7 +115,7 @@ def _planned(specs: Sequence[Spec], refuse: bool = True) -> Plan:
     plan = make_plan(specs, refuse=refuse)
     for spec in specs:
         for name in spec.axioms:
-            if name != "all":
+            if name not in PRESETS:
                 get_measure(name)
     runs = [batch.works[0].run for batch in plan.batches]
     for dataset, text in dict.fromkeys((r.dataset, t) for r in runs for t in r.preparation.notes):
@@ -145,84 +136,3 @@ def _check_axioms(specs: Sequence[Spec], db: Database) -> None:
 
         store_axioms(db, axiom_records(None if "all" in names else names))
         note("The verdicts on the axioms are in the view v_axioms.")
-
-
-def _report(args: Namespace, db: Database, plan: Plan, runs: list[RunRecord]) -> int:
-    runs = list({run.id: run for run in runs}.values())  # several specs may ask for one run
-    done = {run.id: run for run in runs if run.status == DONE}
-    studies = list(dict.fromkeys(run.study for run in runs))
-    if wants_records(args) or len(done) <= RUNS_IN_BRIEF:
-        stored = queries.runs(db, study=studies)
-        rows = _asked_for(
-            [work for work in plan.works if work.run.id in done],
-            stored,
-            queries.picks(db, study=studies),
-        )
-        _as_asked(done, stored, rows)
-        picks.show(args, db, stored, rows, RUNS_IN_FULL)
-    for run in runs:
-        if run.status != DONE:
-            what = f"Run {run.id} ({run.dataset}, {run.sweep.clusterer}, seed {run.sweep.seed})"
-            note(f"{what} failed: {run.error}" if run.error else f"{what} did not finish.")
-    fresh = sum(bool(run.seconds) for run in done.values())
-    counts = [
-        (fresh, "computed"),
-        (len(done) - fresh, "already stored"),
-        (len(runs) - len(done), "failed"),
-    ]
-    tally = ", ".join(f"{counted(n, 'run')} {what}" for n, what in counts if n)
-    where = f"--study {shlex.quote(studies[0])}" + (" --db ..." if args.db else "")
-    note("")
-    note(f"{tally} in {db.name}. Next: whichk {_next_commands(plan)} {where}")
-    return int(len(done) < len(runs))
-
-
-def _next_commands(plan: Plan) -> str:
-    works = plan.works
-    labelled = all(work.run.accepted_k for work in works)
-    if not any(work.criteria or work.spec.recommend for work in works):
-        return "surrogates|scores" if labelled else "scores|labels"
-    return "compare|picks|report" if labelled and len(plan.batches) > 1 else "picks|labels|report"
-
-
-def _asked_for(works: list[Work], runs: queries.Records, rows: queries.Records) -> queries.Records:
-    """Among a study's picks, those that these runs asked for."""
-    asked: set[tuple[Any, ...]] = {(work.run.id, MAJORITY) for work in works if work.voters}
-    for work in works:
-        for each, _ in work.criteria:
-            assert each.rule
-            options = canonical(each.rule.with_options(each.options))
-            asked.add((work.run.id, each.name, each.rule.name, options))
-    question = itemgetter("study", "dataset", "dataset_version", "preprocess", "metric", "seed")
-    asking = {work.run.id for work in works if work.spec.recommend}
-    # A recommendation's pick may be held by an earlier run that asked the same question.
-    askers = {question(run): run["run_id"] for run in reversed(runs) if run["run_id"] in asking}
-    found = []
-    for row in rows:
-        key = row["run_id"], row["criterion"], row["rule"], row["options"]
-        if row["criterion"] == RECOMMENDED and question(row) in askers:
-            found.append(row | {"run_id": askers[question(row)]})
-        elif key in asked or key[:2] in asked:
-            found.append(row)
-    return found
-
-
-def _as_asked(done: dict[Any, RunRecord], runs: queries.Records, rows: queries.Records) -> None:
-    """Where the study keeps the picks of a wider range, show those of the range just asked for."""
-    narrower = False
-    for row in rows:
-        for pick in (run := done[row["run_id"]]).picks:
-            options = canonical(pick.rule.with_options(pick.options))
-            subject = pick.criterion, pick.rule.name, options
-            same_range = (pick.k_min, pick.k_max) == (row["k_min"], row["k_max"])
-            if not same_range and subject == (row["criterion"], row["rule"], row["options"]):
-                sizes = {k: partition.sizes for k, partition in run.sweep.partitions.items()}
-                queries.replace_pick(row, Pick(pick.k, pick.at_edge, pick.note), sizes)
-                row.update(k_min=pick.k_min, k_max=pick.k_max)
-                narrower = True
-    for row in (each for each in runs if each["run_id"] in done):
-        row.update(k_min=done[row["run_id"]].k_min, k_max=done[row["run_id"]].k_max)
-    if narrower:
-        note(
-            "The study keeps its picks from a wider range of k. To store these, give another study."
-        )

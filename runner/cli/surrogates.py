@@ -16,6 +16,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
+from ...measures.wording import counted
 from ...storage.database import Database
 from ...storage.queries import Records
 from ...storage.surrogates import DATA, METHODS, VIEWS, ranked, surrogates
@@ -45,6 +46,8 @@ def run(args: Namespace) -> None:
     records = surrogates(Database(args.db), view, **arguments)
     if wants_records(args) or view == "best":
         write_records(args, records)
+        if not records:
+            common.note(_verdict(records))
     else:
         _SHOW[view](args, records)
 
@@ -79,7 +82,7 @@ def _verdict(ranking: Records) -> str:
         if row["rank"] == 1:
             distances[row["measure"]].append(row["distance"])
     names = [n if len(each) > 1 else f"{n} ({each[0]} distance)" for n, each in distances.items()]
-    datasets = f"{best['datasets']} dataset{'s' * (best['datasets'] > 1)}"
+    datasets = counted(best["datasets"], "dataset")
     return (
         f"Best surrogate: {' and '.join(names)}, "
         f"with a mean correlation of {best['correlation']:.3f} on {datasets}."

@@ -3,7 +3,6 @@
 import csv
 import json
 import math
-import os
 import shutil
 import sys
 from argparse import Namespace
@@ -15,6 +14,7 @@ from typing import Any, TextIO
 
 from ...measures.base import InputError
 from .common import printable
+from .output import check_output
 
 Rows = Sequence[Sequence[Any]]
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -46,35 +46,6 @@ def write_rows(args: Namespace, names: list[str], rows: Rows) -> None:
                 _WRITERS[kind](names, rows, file)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror or error}.") from None
-
-
-def check_output(args: Namespace) -> str:
-    """The format to write in, once it is clear that the file asked for can take it."""
-    if not args.output:
-        return args.format or "table"
-    path = Path(args.output)
-    kind = path.suffix[1:].lower()
-    kind = kind if kind in ("csv", "json", "parquet") else args.format
-    if kind is None:
-        raise InputError(f"Cannot tell the format of {path}. End it in .csv, .json or .parquet.")
-    if not path.parent.is_dir():
-        raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
-    if path.exists():
-        _refuse_if_an_input(args, path)
-    return kind
-
-
-def _refuse_if_an_input(args: Namespace, path: Path) -> None:
-    from ...storage.database import existing
-    from ...storage.queries import input_files
-
-    inputs = [getattr(args, "assign", None), *getattr(args, "arguments", ())]
-    if db := existing(getattr(args, "db", None)):
-        inputs += [db.url.database if db.is_sqlite else None, *input_files(db)]
-    if any(each and os.path.exists(each) and path.samefile(each) for each in inputs):
-        raise InputError(
-            f"{path} is one of your inputs, so it was not overwritten. Give another -o."
-        )
 
 
 def _plain(value: Any) -> Any:

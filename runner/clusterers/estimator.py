@@ -96,7 +96,10 @@ def choose_estimator(given: Any, metric: str) -> Choice:
     deep = source.get_params() if source is not kind and hasattr(source, "get_params") else {}
     nested = {name: value for name, value in deep.items() if "__" in name}
     names = [*signature, *reversed(nested)]
-    usual = next((n for k in K_PARAMETERS for n in names if n.split("__")[-1] == k), None)
+    # Only a pipeline's last step clusters: n_components of an earlier one is no k.
+    last = f"{source.steps[-1][0]}__" if deep.get("steps") else ""
+    clustering = [name for name in names if name.startswith(last)]
+    usual = next((n for k in K_PARAMETERS for n in clustering if n.split("__")[-1] == k), None)
     k_parameter = None if sweep else own.get("k_parameter", usual)
     if not any(each.kind is each.VAR_KEYWORD for each in signature.values()):
         for name in {*config, *sweep, k_parameter} - {None, *names}:
@@ -142,7 +145,7 @@ def _follow_metric(kind: type, params: dict[str, Any], metric: str) -> None:
     if "metric" in params and metric != "euclidean" and params.get("linkage") != "ward":
         direct = metric in ("manhattan", "cosine") and own != "precomputed"
         params["metric"] = metric if direct else "precomputed"
-    elif metric not in METRICS_WITH_MEANS and params.get("affinity") != "precomputed":
+    elif metric not in METRICS_WITH_MEANS:
         raise InputError(f"{kind.__name__} cannot use metric={metric}. Try clusterer=kmedoids.")
 
 

@@ -7,12 +7,12 @@ import numpy as np
 from ...measures.base import InputError, Labels
 from ...measures.options import Count
 from ...measures.shared.mixtures import FULL_COLUMN_LIMIT, Covariance, MixtureRows
-from ...measures.shared.sampling import generator
+from ...measures.shared.sampling import sample_rows
 from ...measures.shared.space import DENSE_CELLS, METRICS_WITH_MEANS, Space
 from ...measures.shared.threads import thread_map
 from .kmeans import kmeans
 from .modes import modes
-from .registry import register_clusterer
+from .registry import register_clusterer, versions_of
 
 SAMPLE_ROWS = 20_000  # above this, the mixture is fitted to a sample and then given all rows
 PEAK_ROWS = 5_000  # up to here, EM also starts from the peaks of density
@@ -21,6 +21,7 @@ PEAK_ROWS = 5_000  # up to here, EM also starts from the peaks of density
 @register_clusterer(
     metrics=METRICS_WITH_MEANS,
     rotation_invariant=False,
+    borrows=lambda options: versions_of("kmeans", "modes"),
     memory=lambda n, m: 400.0 * n + 32 * min(min(n, SAMPLE_ROWS) * m, DENSE_CELLS),
 )
 def gmm(
@@ -44,7 +45,7 @@ def gmm(
         )
     part = space
     if space.n > SAMPLE_ROWS:
-        part = space.take(np.sort(generator(seed, "gmm").choice(space.n, SAMPLE_ROWS, False)))
+        part = space.take(sample_rows(space.n, SAMPLE_ROWS, seed, "gmm"))
     rows = MixtureRows(part.dense, covariance)
     if not rows.m:
         return {}

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from ...measures.base import Floats, Labels, Points, derive_seed
+from ...measures.base import Floats, Labels, Points
 from ...measures.options import Count
 from ...measures.shared.distances import aligned, squared_norms, tile
 from ...measures.shared.lanes import WIDTH
+from ...measures.shared.sampling import sample_rows
 from ...measures.shared.space import METRICS_WITH_MEANS, Space
 from ...measures.shared.threads import thread_count, thread_map
 from .lloyd import LARGE_TOLERANCE, DenseRows, SparseRows, best_starts, finish, finish_chain, split
@@ -54,8 +55,7 @@ def _fit_chain(
     large = n > SAMPLE_ROWS
     sample = rows
     if large:
-        chosen = np.random.default_rng(derive_seed(seed, "starts")).choice(n, SAMPLE_ROWS, False)
-        sample = _pack(points[np.sort(chosen)], dtype, *frame)
+        sample = _pack(points[sample_rows(n, SAMPLE_ROWS, seed, "starts")], dtype, *frame)
     seeds = np.uint64(seed) + ks.astype(np.uint64) * np.uint64(0xD1B54A32D192ED03)
     starts = np.zeros((len(ks), ks[-1], m + 1), dtype)
     inertias = np.empty(len(ks))

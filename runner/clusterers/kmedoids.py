@@ -8,7 +8,7 @@ from ...measures.base import Floats, Indices, Labels
 from ...measures.options import Count
 from ...measures.shared.distances import aligned, tile
 from ...measures.shared.lanes import WIDTH, filled, greater, kernel, lesser, load, store
-from ...measures.shared.sampling import generator
+from ...measures.shared.sampling import generator, sample_rows
 from ...measures.shared.space import Space
 from ...measures.shared.threads import thread_map
 from .registry import register_clusterer
@@ -25,7 +25,7 @@ def kmedoids(
     """PAM's objective, by eager swaps (FasterPAM) from several starts."""
     rows = np.arange(space.n)
     if space.n > SAMPLE_ROWS:
-        rows = np.sort(generator(seed, "medoids").choice(space.n, SAMPLE_ROWS, replace=False))
+        rows = sample_rows(space.n, SAMPLE_ROWS, seed, "medoids")
     distances = (space.take(rows) if len(rows) < space.n else space).matrix()
     tiles = tile(distances)
 

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...measures.base import Floats, Indices, Labels
-from ...measures.shared.graphs import Tree, spanning_tree
+from ...measures.shared.density import shortest_tree
+from ...measures.shared.graphs import Tree
 from ...measures.shared.lanes import kernel
 from ...measures.shared.space import METRICS_WITH_MEANS, Space
 from .registry import register_clusterer
@@ -26,7 +27,7 @@ def ward(space: Space, ks: Sequence[int], seed: int) -> dict[int, Labels]:
 @register_clusterer()
 def single(space: Space, ks: Sequence[int], seed: int) -> dict[int, Labels]:
     """Merges the clusters with the nearest rows."""
-    return cut(space.cached("spanning tree", lambda: spanning_tree(space)), ks)
+    return cut(shortest_tree(space), ks)
 
 
 @register_clusterer(memory=pair_memory)

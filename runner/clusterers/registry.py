@@ -40,12 +40,11 @@ class Clusterer:
     metrics: tuple[str, ...] = METRICS
     rotation_invariant: bool = True  # under the metrics that are
     resumes: bool = False
-    libraries: tuple[str, ...] = ()  # those whose code makes the fits
     memory: Memory = linear_memory  # bytes needed for n rows and m columns, beyond the data
     version: int = 1  # raised when its results change, so that stored fits are not reused
     settle: Callable[[dict[str, Any], str], dict[str, Any]] | None = None  # options, given a metric
-    # The versions of other code that its options name; None for code that declares none.
-    borrows: Callable[[dict[str, Any]], dict[str, str | None]] | None = None
+    # Given its options, the versions of other code that it calls; None for code that has none.
+    borrows: Callable[[dict[str, Any]], Mapping[str, str | None]] | None = None
 
 
 @dataclass(frozen=True)
@@ -62,10 +61,9 @@ class Choice:
 _CLUSTERERS: dict[str, Clusterer] = {}
 
 
-def register_clusterer(name: str | None = None, **traits: Any) -> Callable[[Any], Any]:
+def register_clusterer(**traits: Any) -> Callable[[Any], Any]:
     def register(function: Callable[..., Any]) -> Callable[..., Any]:
-        title = name or function.__name__
-        _CLUSTERERS[title] = Clusterer(title, function, **traits)
+        _CLUSTERERS[function.__name__] = Clusterer(function.__name__, function, **traits)
         return function
 
     return register
@@ -76,6 +74,10 @@ def clusterers() -> dict[str, Clusterer]:
     for module in _MODULES:
         import_module(f"{__package__}.{module}")
     return _CLUSTERERS
+
+
+def versions_of(*names: str) -> dict[str, str]:
+    return {name: str(clusterers()[name].version) for name in names}
 
 
 @cache
@@ -111,8 +113,7 @@ def choose(given: Any, metric: str) -> Choice:
         clusterer.resumes,
         params.get("distance"),
     )
-    libraries = ("numpy", "numba", *clusterer.libraries)
-    versions = {name: str(clusterer.version), **{each: installed(each) for each in libraries}}
+    versions = versions_of(name) | {each: installed(each) for each in ("numpy", "numba")}
     borrowed = clusterer.borrows(params) if clusterer.borrows else {}
     versions |= {each: version for each, version in borrowed.items() if version}
     reusable = all(borrowed.values())

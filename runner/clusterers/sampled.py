@@ -8,7 +8,7 @@ import numpy as np
 from ...measures.base import Indices, Labels
 from ...measures.options import Within
 from ...measures.shared.density import dense_part, stand_ins
-from ...measures.shared.sampling import generator
+from ...measures.shared.sampling import sample_rows
 from ...measures.shared.space import Space
 
 SAMPLE_ROWS = 10_000
@@ -29,7 +29,7 @@ def on_part(
     """
 
     def sample() -> tuple[Space, Indices]:
-        rows = np.sort(generator(seed, "part").choice(space.n, SAMPLE_ROWS, replace=False))
+        rows = sample_rows(space.n, SAMPLE_ROWS, seed, "part")
         return space.take(rows), stand_ins(space, rows)
 
     sampled, in_sample = space, np.arange(space.n)

@@ -16,7 +16,8 @@ NO_NUMBER = NO_TEXT | {
     *("none", "missing", "n.a.", "-nan", "\\n", ".", "..", "-", "--", "–", "—"),
     *("#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"),
 }
-DECORATION = r"\s*[$€£¥₹%]\s*"
+CURRENCIES = "$€£¥₹"
+DECORATION = rf"\s*[{CURRENCIES}%]\s*"
 
 
 def _number_pattern(decimal: str, thousands: str) -> str:

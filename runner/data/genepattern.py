@@ -37,7 +37,11 @@ def read_gct(path: Path, spec: DatasetSpec) -> Table:
             f"{found[0]:,} and {found[1]:,}. If it is complete, correct its second line."
         )
     columns = {name: table.columns[name] for name in names[1 + descriptions :]}
-    return replace(table, columns=columns, index=(names[0], table.texts(names[0])), notes=[])
+    index = names[0], table.texts(names[0])
+    if spec.transpose is False:  # genes are the objects, and an annotation is none
+        columns = {name: cells[annotations:] for name, cells in columns.items()}
+        index, annotations = (index[0], index[1][annotations:]), 0
+    return replace(table, columns=columns, index=index, annotations=annotations, notes=[])
 
 
 def find_cls(path: Path | None, label: object) -> Path | None:

@@ -1,8 +1,7 @@
-"""Finding the table in a grid of cells: its header, and what stands above and below it."""
+"""Finding the table in a grid of cells: its header, and what stands above it."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
@@ -11,8 +10,8 @@ from statistics import median_high
 import numpy as np
 
 from ...measures.base import InputError
-from ...measures.wording import counted, quoted
-from .cells import decimal_in, decimal_marks
+from ...measures.wording import counted, listing
+from .cells import decimal_in
 from .header import (
     HEAD_COLUMNS,
     Row,
@@ -26,9 +25,6 @@ from .header import (
 from .limits import check_limit, check_shape
 from .spec import DatasetSpec
 from .table import Column, Table, default_names, unique_names
-
-_TOTAL = re.compile(r"(grand |sub)?totals?\b.{0,12}|sum|summe|gesamt|average|mean|合计|合計", re.I)
-_FOOTNOTE = re.compile(r"[#*`(©].*|.*: .*|\S+( \S+){3,}", re.S)
 
 
 @dataclass
@@ -44,6 +40,10 @@ class Layout:
         header = self.header or [""] * self.width
         used = [j for j, column in enumerate(columns) if header[j].strip() or _has_values(column)]
         names = unique_names([header[j] for j in used]) if self.header else default_names(len(used))
+        if again := [
+            n for n, j in zip(names, used) if n.rpartition(".")[0] == header[j].strip() != ""
+        ]:
+            self.notes.append(f"Repeated column names were numbered: {listing(again)}.")
         named = {name: columns[j] for name, j in zip(names, used)}
         return Table(named, self.header is not None, decimal=self.decimal, notes=self.notes)
 
@@ -97,34 +97,6 @@ def text_columns(rows: Iterable[tuple[int, Row]], width: int) -> list[Column]:
         check_shape(count, width)
         batches.append([pa.array(cells, pa.string()) for cells in zip(*batch)])
     return [pa.chunked_array([batch[j] for batch in batches], pa.string()) for j in range(width)]
-
-
-def count_footer(table: Table) -> int:
-    """How many rows at the end are totals or footnotes. They are named in the table's notes."""
-    for count in range(min(table.n - 1, 20)):
-        last = [_cell(column, table.n - 1 - count) for column in table.columns.values()]
-        present = [cell for cell in last if cell]
-        word = next((cell for cell in present if not decimal_marks(cell)), "")
-        is_note = len(present) == 1 < len(last) and _FOOTNOTE.fullmatch(word)
-        if not (is_note or _is_total(table, last, word)):
-            return count
-        table.notes.append(f"Left out the row {quoted(word)} below the data.")
-    return max(0, min(table.n - 1, 20))
-
-
-def _is_total(table: Table, row: Row, word: str) -> bool:
-    if not _TOTAL.fullmatch(word.rstrip(":")):
-        return False
-    # A rating such as "average" is a value like any other if it also occurs further up.
-    name = list(table.columns)[row.index(word)]
-    first = row.index(word) == 0 or "total" in word.lower()
-    return first and table.texts(name).count(word) == 1
-
-
-def _cell(column: Column, row: int) -> str:
-    if isinstance(column, np.ndarray):
-        return "" if np.isnan(column[row]) else "0"
-    return (column[row].as_py() or "").strip()
 
 
 def _has_values(column: Column) -> bool:

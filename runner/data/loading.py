@@ -15,11 +15,11 @@ from .cells import decimal_marks
 from .dataset import Dataset
 from .files import split_name
 from .genepattern import find_cls, read_cls
-from .layout import count_footer
 from .limits import check_shape
 from .matrix import Matrix, as_points, finish
 from .sources import read_file, read_labels, read_object
 from .spec import DatasetSpec
+from .summaries import summary_rows
 from .table import Column, Table, default_names, find_name
 from .tabular import select_columns, select_like, transposed
 
@@ -49,13 +49,17 @@ def from_python(
     )
 
 
-def load_like(source: Any, recipe: dict[str, Any]) -> Dataset:
-    """New rows, from a file or an object, in the columns and on the scales of a `recipe`."""
+def load_like(source: Any, recipe: dict[str, Any], **layout: Any) -> Dataset:
+    """New rows, from a file or an object, in the columns and on the scales of a `recipe`.
+
+    `layout` holds the file's own settings, such as its sheet. Every row may have been left out.
+    """
     if recipe["metric"] == "precomputed":
         raise InputError("New rows cannot be placed among data that were given as distances.")
     names = recipe["names"]
     numbered = bool(names) and all(map(decimal_marks, names[:20])) and not recipe["transpose"]
     spec = DatasetSpec(transpose=recipe["transpose"], header=True if numbered else None)
+    spec = replace(spec, **layout)
     path = Path(source).expanduser() if isinstance(source, str | os.PathLike) else None
     if path is None and not hasattr(source, "columns") and not hasattr(source, "tocsr"):
         if hasattr(source, "to_frame") and recipe["width"] > 1:  # one row of a DataFrame
@@ -117,8 +121,8 @@ def _build(
 
 def _from_table(table: Table, spec: DatasetSpec, metric: str, has_labels: bool) -> Matrix:
     # Files have lost their totals by now. A DataFrame's keep their place, as its other rows do.
-    footer = 0 if spec.path or metric == "precomputed" else count_footer(table)
-    return replace(select_columns(table, spec, metric, has_labels), footer=footer)
+    summaries = [] if spec.path or metric == "precomputed" else summary_rows(table)
+    return replace(select_columns(table, spec, metric, has_labels), summaries=summaries)
 
 
 def _from_matrix(matrix: Matrix, spec: DatasetSpec, metric: str) -> Matrix:

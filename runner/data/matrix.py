@@ -38,7 +38,7 @@ class Matrix:
     ids: list[str] | None = None
     id_name: str | None = None
     roles: dict[str, str] = field(default_factory=dict)
-    footer: int = 0  # rows at the end that are not data
+    summaries: list[int] = field(default_factory=list)  # rows that are not data
     notes: list[str] = field(default_factory=list)
 
 
@@ -82,10 +82,12 @@ def finish(
     if metric == "precomputed":
         X, kept, columns = checked_distances(X, matrix.ids), np.arange(n), names
     else:
-        X = X[: n - matrix.footer] if matrix.footer else X
+        objects = np.delete(np.arange(n), matrix.summaries)
+        X = X[objects] if matrix.summaries else X
         if like is None and spec.missing == "impute":
             recipe["fills"] = _typical_values(X, names, matrix.levels)
-        X, kept = _settle_gaps(X, names, recipe.get("fills"), like is None, notes)
+        X, kept = _settle_gaps(X, names, recipe.get("fills"), like is not None, notes)
+        kept = objects[kept]
         if like is None and metric == "gower":
             recipe["gower"] = _gower_scales(X, names, matrix.levels)
         X, columns = _encode(X, names, matrix.levels, recipe.get("gower"))
@@ -128,7 +130,7 @@ def _stored(X: Points) -> Floats:
 
 
 def _settle_gaps(
-    X: Points, names: list[str], fills: list[float] | None, needs_half: bool, notes: list[str]
+    X: Points, names: list[str], fills: list[float] | None, are_new: bool, notes: list[str]
 ) -> tuple[Points, Indices]:
     n = X.shape[0]
     if np.isfinite(_stored(X)).all():
@@ -151,14 +153,14 @@ def _settle_gaps(
         notes.append(f"Imputed {counted(len(rows), 'missing value')} in {where}.")
         return as_points(X), np.arange(n)
     kept = np.delete(np.arange(n), rows)
-    if len(kept) < (n / 2 if needs_half else 1):
+    if len(kept) < n / 2 and not are_new:
         raise InputError(
             f"{n - len(kept):,} of {counted(n, 'row')} have missing values, in {where}. List such "
             "columns under dataset.ignore, or set dataset.missing=impute."
         )
+    way_out = "" if are_new else "; dataset.missing=impute keeps them"
     notes.append(
-        f"Left out {n - len(kept):,} of {n:,} rows for missing values in {where}; "
-        "dataset.missing=impute keeps them."
+        f"Left out {n - len(kept):,} of {n:,} rows for missing values in {where}{way_out}."
     )
     return X[kept], kept
 

@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from ...measures.base import InputError, unknown
+from ...measures.base import InputError, suggestion
 from .arrays import read_h5ad, read_npy, read_npz
 from .files import COMPRESSIONS, EXCEL, FORMATS, PARQUET, TEXT, split_name
 from .genepattern import read_gct
-from .layout import count_footer
 from .matrix import Matrix, as_points
 from .spec import DatasetSpec
+from .summaries import summary_rows
 from .table import Column, Table, default_names
 
 _OTHER_FORMATS = (
@@ -32,8 +32,8 @@ def read_file(path: Path, spec: DatasetSpec, distances: bool = False) -> Table |
         raise InputError(f"{path} is a folder. Give one file.")
     if not path.exists():
         beside = [p.name for p in path.parent.glob("*") if split_name(p)[1] in FORMATS]
-        advice = str(unknown("file", path.name, beside)).partition(f"{path.name!r}. ")[2]
-        raise InputError(f"There is no file {path}. {advice if beside else 'Check the path.'}")
+        advice = suggestion(path.name, beside) if beside else "Check the path."
+        raise InputError(f"There is no file {path}. {advice}")
     if suffix in _OTHER_FORMATS:
         raise InputError(f"{suffix} files are not read. Save the data as {', '.join(FORMATS)}.")
     if path.suffix.lower() in COMPRESSIONS and suffix in FORMATS and suffix not in (*TEXT, ".gct"):
@@ -52,10 +52,10 @@ def read_file(path: Path, spec: DatasetSpec, distances: bool = False) -> Table |
         if suffix in EXCEL:
             from .excel import read_excel
 
-            return _without_footer(read_excel(path, spec, distances))
+            return _without_summaries(read_excel(path, spec, distances))
         from .delimited import read_delimited
 
-        return _without_footer(read_delimited(path, spec, distances))
+        return _without_summaries(read_delimited(path, spec, distances))
 
 
 def read_object(X: Any) -> Table | Matrix:
@@ -98,10 +98,11 @@ def read_labels(labels: Any) -> Column:
     return column
 
 
-def _without_footer(table: Table) -> Table:
-    if not (footer := count_footer(table)):
+def _without_summaries(table: Table) -> Table:
+    if not (summaries := summary_rows(table)):
         return table
-    return replace(table, columns={name: cells[:-footer] for name, cells in table.columns.items()})
+    rows = np.delete(np.arange(table.n), summaries)
+    return replace(table, columns={name: each.take(rows) for name, each in table.columns.items()})
 
 
 @contextmanager

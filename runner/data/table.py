@@ -13,7 +13,7 @@ import numpy as np
 
 from ...measures.base import Floats, InputError, unknown
 from ...measures.wording import quoted
-from .cells import DECORATION, NO_NUMBER, NO_TEXT, NUMBER, cell_text, tidy
+from .cells import CURRENCIES, DECORATION, NO_NUMBER, NO_TEXT, NUMBER, cell_text, tidy
 
 Column: TypeAlias = Any  # a numpy array of numbers, or an Arrow array of text
 
@@ -24,6 +24,7 @@ class Table:
     has_header: bool = True
     index: tuple[str, list[str]] | None = None  # a title and row names that stand apart
     categories: frozenset[str] = frozenset()  # columns whose type says that they are not amounts
+    annotations: int = 0  # rows at the top that describe the columns, and are no amounts either
     decimal: str | None = None  # the mark that the table as a whole uses, if known
     doubtful: str = ","  # marks that, before exactly three digits, could be either
     notes: list[str] = field(default_factory=list)
@@ -63,6 +64,8 @@ class Table:
                 f"{quoted(self.columns[name][row].as_py())}. Correct or empty that cell, or list "
                 "the column under dataset.ignore or dataset.encode."
             )
+        if not isinstance(self.columns[name], np.ndarray):
+            _require_one_unit(name, self.columns[name], values)
         return values
 
     def texts(self, name: str) -> list[str]:
@@ -82,6 +85,7 @@ class Table:
         filled = pc.invert(pc.is_in(text, pa.array(sorted(NO_NUMBER), text.type)))
         if pc.any(pc.match_substring_regex(text, r"[^ -~]|[$%(]")).as_py():
             text = pc.replace_substring(pc.utf8_normalize(text, "NFKC"), "−", "-")
+            text = pc.replace_substring_regex(text, rf"^[{CURRENCIES}]\s*-$", "0")  # Excel's zero
             text = pc.replace_substring_regex(text, DECORATION, "")
             text = pc.replace_substring_regex(text, r"^\((.*)\)$", r"-\1")  # as accountants write
         fits = {mark: pc.match_substring_regex(text, NUMBER[mark]) for mark in NUMBER}
@@ -108,6 +112,28 @@ class Table:
                 "have decimals or thousands. Set dataset.decimal=comma or dataset.decimal=point."
             )
         return "."
+
+
+def _require_one_unit(name: str, cells: Column, values: Floats) -> None:
+    """Two currencies cannot be compared, and 30 beside 25% may mean 30%."""
+    import pyarrow.compute as pc
+
+    signs = pc.extract_regex(cells, f"(?P<sign>[{CURRENCIES}%])")
+    if signs.null_count == len(signs):
+        return
+    signs = pc.struct_field(signs, "sign").fill_null("")
+    rows = {sign: pc.index(signs, sign).as_py() for sign in signs.unique().to_pylist() if sign}
+    bare = np.flatnonzero(pc.equal(signs, "").to_numpy(zero_copy_only=False) & (np.abs(values) > 1))
+    if "%" in rows and len(bare):
+        rows[""] = int(bare[0])
+    if len(rows) > 1:
+        one, other = (
+            f"{quoted(cells[row].as_py())} in row {row + 1:,}" for row in [*rows.values()][:2]
+        )
+        raise InputError(
+            f"Column {name!r} mixes units: {one} of the data, and {other}. Convert them to one, or "
+            "list the column under dataset.ignore."
+        )
 
 
 def find_name(name: Any, names: Iterable[str]) -> str:

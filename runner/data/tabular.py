@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ...measures.base import Floats, InputError, listed
+from ...measures.base import Floats, InputError, listed, suggestion
 from ...measures.wording import listing
 from .limits import check_limit, check_shape
 from .matrix import Matrix, near_duplicates_note
@@ -52,9 +52,10 @@ def select_like(table: Table, recipe: dict[str, Any]) -> Matrix:
     for name in dict.fromkeys([*names, *listed(recipe["id"])]):
         try:
             found[name] = table.columns[table.find(name)]
-        except InputError as error:
+        except InputError:
             if name in names:
-                raise InputError(f"The new rows lack the column {name!r}. {error}") from None
+                advice = " ".join([suggestion(name, table.columns), *table.notes])
+                raise InputError(f"The new rows lack the column {name!r}. {advice}") from None
     table = replace(table, columns=found, decimal=table.decimal or recipe["decimal"])
     roles = Roles(id=recipe["id"] if recipe["id"] in found else None, features=names)
     return _gather(table, roles, recipe["levels"])
@@ -80,6 +81,7 @@ def transposed(table: Table) -> Table:
     worded = np.zeros(table.n, bool)
     for title in samples:
         worded |= table.parse(title)[1]
+    worded[: table.annotations] = True
     if worded.any():  # a row of classes, say
         import pyarrow as pa
 
@@ -88,7 +90,10 @@ def transposed(table: Table) -> Table:
         for row, texts in zip(rows, cells):
             columns[row] = pa.chunked_array([texts])
     index = ("sample", samples) if table.has_header else None
-    return Table(dict(zip(names, columns)), bool(header), index, decimal=table.decimal, notes=notes)
+    turned = Table(
+        dict(zip(names, columns)), bool(header), index, decimal=table.decimal, notes=notes
+    )
+    return replace(turned, categories=frozenset(names[: table.annotations]))
 
 
 def _gather(table: Table, roles: Roles, levels: dict[str, list[str]]) -> Matrix:

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ...measures.base import NOISE, Labels
 from ...measures.shared.threads import using_threads
+from ...storage.records import in_input_order
 from ..api import read_input as read_input
 from ..data import Dataset, Transform, fit_preprocessing
 from .candidates import USUAL_K
@@ -65,10 +65,4 @@ def recommend_input(
     with using_threads(spec.jobs):
         points, transform = fit_preprocessing(data.X, spec.preprocess, metric)
         found = recommend_matrix(points, metric, allowed, spec.seed, model)
-    return replace(found, labels=for_every_row(found.labels, data)), data, transform
-
-
-def for_every_row(labels: Labels, data: Dataset) -> Labels:
-    placed = np.full(data.input_rows, NOISE, np.int32)
-    placed[data.kept] = labels
-    return placed
+    return replace(found, labels=in_input_order(found.labels, data)), data, transform

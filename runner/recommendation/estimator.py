@@ -1,16 +1,18 @@
 """The recommendation as a scikit-learn estimator."""
 
-from collections.abc import Iterable
+import os
+from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ...measures.base import Labels
+from ...measures.base import NOISE, Labels
 from ...measures.shared.threads import using_threads
+from ...storage.records import in_input_order
 from ..data import load_like
-from .api import Preprocess, for_every_row, recommend_input
+from .api import Preprocess, recommend_input
 from .assigner import assign
 from .model import ModelPath
 
@@ -18,7 +20,7 @@ from .model import ModelPath
 class AutoCluster(ClusterMixin, BaseEstimator):
     """A clusterer that chooses its own method and number of clusters; see `whichk.recommend`.
 
-    A DataFrame is read as a file would be: ids and text are set aside, and rows with missing
+    In a file or a DataFrame, ids and text are set aside, and rows with missing
     values get the label -1. An array must be finite.
 
     After `fit` it has `labels_`, `n_clusters_`, `confidence_` and the whole `recommendation_`.
@@ -35,6 +37,7 @@ class AutoCluster(ClusterMixin, BaseEstimator):
         *,
         metric: str = "euclidean",
         preprocess: Preprocess = "none",
+        dataset: Mapping[str, Any] | None = None,
         random_state: int | np.random.RandomState | None = 0,
         model: ModelPath = None,
         n_jobs: int | None = None,
@@ -42,6 +45,7 @@ class AutoCluster(ClusterMixin, BaseEstimator):
         self.k = k
         self.metric = metric
         self.preprocess = preprocess
+        self.dataset = dataset
         self.random_state = random_state
         self.model = model
         self.n_jobs = n_jobs
@@ -51,7 +55,7 @@ class AutoCluster(ClusterMixin, BaseEstimator):
         seed = state.randint(2**31) if isinstance(state, np.random.RandomState) else state or 0
         X = self._validated(X, reset=True)
         found, data, self.transform_ = recommend_input(
-            X, self.k, self.metric, self.preprocess, None, seed, self.model, self.n_jobs
+            X, self.k, self.metric, self.preprocess, self.dataset, seed, self.model, self.n_jobs
         )
         self.recommendation_, self.recipe_ = found, data.recipe
         self.labels_, self.n_clusters_, self.confidence_ = found.labels, found.k, found.confidence
@@ -64,14 +68,21 @@ class AutoCluster(ClusterMixin, BaseEstimator):
         if self.metric == "precomputed":
             return assign(assigner, np.asarray(X, float))
         data = load_like(X, self.recipe_)
+        if not len(data.kept):
+            return np.full(data.input_rows, NOISE, np.int32)
         with using_threads(None if self.n_jobs == -1 else self.n_jobs):
-            return for_every_row(assign(assigner, self.transform_.apply(data.X)), data)
+            return in_input_order(assign(assigner, self.transform_.apply(data.X)), data)
 
     def _validated(self, X: Any, reset: bool) -> Any:
+        if isinstance(X, str | os.PathLike):
+            return X
         if not hasattr(X, "columns"):
             return validate_data(self, X, reset=reset, accept_sparse="csr", dtype=np.float64)
         # New rows are matched by their columns' names, and need not have the ones set aside.
-        return validate_data(self, X, skip_check_array=True) if reset else X
+        if reset:
+            self.n_features_in_ = len(X.columns)
+            self.feature_names_in_ = np.array([str(name) for name in X.columns], object)
+        return X
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

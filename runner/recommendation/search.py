@@ -60,7 +60,7 @@ def recommend_matrix(
         if k in allowed
     ]
     if not ranking:
-        raise _too_few(sample, allowed)
+        raise _too_few(allowed)
     best, *others = _summaries(ranker, ranking[: 1 + ALTERNATIVES], candidates)
     others = [each for each in others if each["confidence"] >= 0.005]
     winner = candidates[ranking[0][1]]
@@ -120,11 +120,11 @@ def _without_a_contest(sample: Sample, allowed: list[int]) -> tuple[Indices, flo
     if sample.views and len(sample.rows) >= LEAST_ROWS:
         return None
     if allowed[0] > 1:
-        raise _too_few(sample, allowed)
+        raise _too_few(allowed)
     return sample.rows[:1], 0.0, f"{len(sample.rows)} rows are too few to show clusters."
 
 
-def _too_few(sample: Sample, allowed: list[int]) -> InputError:
+def _too_few(allowed: list[int]) -> InputError:
     return InputError(
         f"The data have too few different rows to recommend {allowed[0]} clusters or more. "
         "Let the range of k start lower."

@@ -18,6 +18,8 @@ class Comparison:
     records: Records
     notes: list[str]  # which runs were shared, the Friedman test, and how to read the figures
     by: list[str]  # the fields that name each record's group
+    left_out: str  # in brief, for a caption; empty if nothing was
+    test: list[str]  # the notes on the Friedman test
 
 
 def compare(
@@ -53,7 +55,8 @@ def compare(
         whole = read_panel(connection, selection.runs)
     whole = whole.choices(listed(criterion))
     records: Records = []
-    group_notes, panels = [], []
+    group_notes, panels, tests = [], [], list[str]()
+    runs_left, criteria_left = 0, set()
     for group, members in groups(selection.runs, keys):
         offered = whole.counted_once(members)
         shared = offered.shared(may_leave_out=not listed(criterion))
@@ -61,9 +64,13 @@ def compare(
         if shared.runs:
             panels.append(shared)
             records += [group | record for record in VIEWS[view](shared)]
-            sentences += wording.friedman(shared) if view == "ranks" or not keys else []
+            test = wording.friedman(shared) if view == "ranks" or not keys else []
+            sentences, tests = sentences + test, tests + test
+        runs_left += int(offered.present.any(1).sum()) - len(shared.runs)
+        criteria_left |= set(offered.criteria) - set(shared.criteria)
         group_notes.append((group, sentences, offered.picks.size > shared.picks.size))
     notes = wording.by_group(group_notes)
     if not panels:
         raise InputError(" ".join(notes))
-    return Comparison(records, notes + wording.reading(view, selection, whole, panels), keys)
+    notes += wording.reading(view, selection, whole, panels)
+    return Comparison(records, notes, keys, wording.left_out(runs_left, criteria_left), tests)

@@ -9,9 +9,9 @@ import numpy as np
 from sqlalchemy import Connection, Select, select
 
 from .. import schema as s
+from ..naming import dataset_units, distinct_names
 from ..queries import Records
 from ..records import RECOMMENDED
-from .naming import criterion_labels, dataset_units
 from .panel import PICK, Panel
 
 MOST_LISTED = 2_000  # more runs than this are fetched as a range of ids, and sifted here
@@ -52,7 +52,7 @@ def read_panel(connection: Connection, runs: Records) -> Panel:
     for column, (identity, (rows, entries)) in enumerate(found.items()):
         picks[rows, column] = np.array(entries, float).view(PICK)
         described.append(_describe(connection, runs[rows[0]]["run_id"], *identity))
-    labels = criterion_labels(described)
+    labels = distinct_names(described)
     order = sorted(range(len(labels)), key=labels.__getitem__)
     names = [described[column][0] for column in order]
     best = np.array([max(agreement[run_id].values(), default=np.nan) for run_id in row_of])

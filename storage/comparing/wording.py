@@ -1,16 +1,17 @@
 """The sentences that go with a comparison."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from ...measures.wording import counted
+from ...measures.wording import counted, listing
+from ..records import RECOMMENDED
 from .figures import rank_test
 from .panel import Panel
 from .selecting import Selection
 
-MOST_NAMES, MOST_GROUPS = 8, 8
+MOST_GROUPS = 8
 FEW_DATASETS = 10  # below this, the chi-squared approximation is rough
 
 _HOW_TO_READ = {
@@ -34,7 +35,7 @@ def sharing(offered: Panel, shared: Panel) -> list[str]:
         return ["No run here has a choice of k by these criteria."]
     if not shared.runs:
         return [
-            f"The {criteria} share no run: {_names(_run_counts(offered, offered.criteria))}. "
+            f"The {criteria} share no run: {listing(_run_counts(offered, offered.criteria))}. "
             "Name fewer with --criterion, or run them all on the same data."
         ]
     runs, datasets = counted(len(shared.runs), "run"), counted(shared.datasets.max() + 1, "dataset")
@@ -46,7 +47,7 @@ def sharing(offered: Panel, shared: Panel) -> list[str]:
     if absent := [name for name in offered.criteria if name not in shared.criteria]:
         sentences.append(
             f"No run has all {len(offered.criteria)} criteria, so the largest set that shares runs "
-            f"is shown. Left out: {_names(_run_counts(offered, absent))}. Choose others with "
+            f"is shown. Left out: {listing(_run_counts(offered, absent))}. Choose others with "
             "--criterion, or use --by study."
         )
     if lacking := int(offered.present.any(1).sum()) - len(shared.runs):
@@ -54,10 +55,16 @@ def sharing(offered: Panel, shared: Panel) -> list[str]:
         rare = [name for name in offered.columns(~everywhere).criteria if name not in absent]
         sentences.append(
             f"Left out: {counted(lacking, 'run')} without {'one of ' * (len(rare) > 1)}"
-            f"{_names(rare)}. "
+            f"{listing(rare)}. "
             "Name fewer criteria with --criterion to take them in."
         )
     return sentences
+
+
+def left_out(runs: int, criteria: Collection[str]) -> str:
+    parts = [f"{counted(runs, 'run')} without all of these criteria"] if runs else []
+    parts += [f"{listing(sorted(criteria))}, which these runs lack"] if criteria else []
+    return f"Left out: {'; '.join(parts)}." if parts else ""
 
 
 def friedman(panel: Panel) -> list[str]:
@@ -96,9 +103,11 @@ def reading(view: str, selection: Selection, whole: Panel, panels: Sequence[Pane
     notes = []
     if repeats := len(whole.runs) - len({run["sweep_id"] for run in whole.runs}):
         notes.append(
-            f"A run in several studies counts once, with its picks on the widest range of k "
-            f"({counted(repeats, 'repeat')})."
+            f"A run in several studies counts once ({counted(repeats, 'repeat')}), with its picks "
+            "on the widest range of k, and otherwise as it was last asked for."
         )
+    if mixed := sum(map(_runs_on_mixed_ranges, panels)):
+        notes.append(f"In {counted(mixed, 'run')} the criteria chose from different ranges of k.")
     if selection.not_done:
         notes.append(f"Left out: {counted(selection.not_done, 'run')} not done.")
     if idle := int((~whole.present.any(1)).sum()):
@@ -106,6 +115,11 @@ def reading(view: str, selection: Selection, whole: Panel, panels: Sequence[Pane
     if view != "agreement":
         notes += _known_answers(view, panels)
     return [*notes, _HOW_TO_READ[view]]
+
+
+def _runs_on_mixed_ranges(panel: Panel) -> int:
+    spans = panel.picks["span"][:, np.array(panel.names) != RECOMMENDED]
+    return int((spans != spans[:, :1]).any(1).sum())
 
 
 def _known_answers(view: str, panels: Sequence[Panel]) -> list[str]:
@@ -139,8 +153,3 @@ def _known_answers(view: str, panels: Sequence[Panel]) -> list[str]:
 def _run_counts(panel: Panel, criteria: Sequence[str]) -> list[str]:
     counts = dict(zip(panel.criteria, panel.present.sum(0)))
     return [f"{name} has {counted(counts[name], 'run')}" for name in criteria]
-
-
-def _names(names: Sequence[str]) -> str:
-    more = f" and {len(names) - MOST_NAMES} more" if len(names) > MOST_NAMES else ""
-    return ", ".join(names[:MOST_NAMES]) + more

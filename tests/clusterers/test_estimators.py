@@ -1,5 +1,5 @@
 import pytest
-from sklearn.cluster import AgglomerativeClustering, KMeans
+from sklearn.cluster import DBSCAN, AgglomerativeClustering, KMeans, SpectralClustering
 from sklearn.decomposition import PCA
 from sklearn.mixture import GaussianMixture
 from sklearn.pipeline import make_pipeline
@@ -30,6 +30,8 @@ def test_a_pipelines_k_is_that_of_its_last_step():
         curve(pipeline).curves
     )
     assert found.run.sweep.params["k_parameter"] == "kmeans__n_clusters"
+    without_k = curve(make_pipeline(PCA(2), DBSCAN(eps=3)))
+    assert without_k.run.sweep.params["k_parameter"] is None
     with pytest.raises(whichk.InputError, match="no clusterer"):
         curve(PCA())
 
@@ -39,6 +41,8 @@ def test_an_estimator_follows_the_runs_metric():
     assert theirs.curves.equals(curve("average", metric="manhattan").curves)
     with pytest.raises(whichk.InputError, match="cannot use metric=manhattan"):
         curve(KMeans(), metric="manhattan")
+    with pytest.raises(whichk.InputError, match="cannot use"):  # it would take them for likenesses
+        curve(SpectralClustering(affinity="precomputed"), metric="manhattan")
     with pytest.raises(whichk.InputError, match="Set both"):
         curve(AgglomerativeClustering(linkage="average", metric="cosine"))
 

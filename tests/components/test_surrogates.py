@@ -139,7 +139,7 @@ def test_forms_of_one_measure_are_told_apart():
         options = {"connectivity": {"neighbours": count}, AMI: {"normalizer": normalizer}}
         whichk.select_k(X, labels=labels, criteria="connectivity", options=options, db="a.db")
     found = surrogates(Database("a.db"))
-    assert {row["measure"] for row in found} == {f"connectivity(neighbours={n})" for n in (3, 9)}
+    assert {row["measure"] for row in found} == {f"connectivity (neighbours={n})" for n in (3, 9)}
     assert {row["external"] for row in found} == {f"{AMI}(normalizer=max)"}
 
 
@@ -160,3 +160,10 @@ def test_mistakes_are_explained(cli, study, arguments, message):
 def test_runs_without_classes_are_explained(cli):
     whichk.select_k(blobs(30)[0], criteria="silhouette", db="whichk.db")
     assert "dataset.label" in cli("surrogates", status=2).err
+
+
+def test_the_best_is_judged_on_the_datasets_that_have_every_measure(cli):
+    cli("run", "dataset=iris", "criteria=[silhouette,calinski_harabasz]", "recommend=false")
+    cli("run", "dataset=wine", "criteria=silhouette", "recommend=false")
+    results = whichk.Results()
+    assert results.surrogates(view="best").equals(results.surrogates(view="best", dataset="iris"))

@@ -89,6 +89,15 @@ def test_a_gct_that_disagrees_with_itself_or_its_classes(read, tmp_path):
         read(gct(), "g.gct", label="other.cls")
 
 
+def test_a_gcts_annotations_are_no_genes(read):
+    doses = pd.DataFrame([[0.1, 100] * 6], ["dose"], SAMPLES)
+    table = pd.concat([doses, GENES]).rename_axis("id").assign(symbol="na")[["symbol", *SAMPLES]]
+    text = "#1.3\n5\t12\t1\t1\n" + table.to_csv(sep="\t")
+    np.testing.assert_array_equal(read(text, "g.gct").X, X)
+    np.testing.assert_array_equal(read(text, "g.gct", transpose=False).X, X.T)
+    assert read(text, "g.gct", label="dose").label_names == ("0.1", "100")
+
+
 def test_a_csv_is_turned_on_request(read):
     assert read(GENES.to_csv()).X.shape == (5, 12)
     header, body = GENES.to_csv().split("\n", 1)

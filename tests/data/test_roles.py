@@ -155,10 +155,38 @@ def test_losing_over_half_the_rows_stops(take):
         take(table)
 
 
-def test_totals_are_not_clustered(take):
+@pytest.mark.parametrize("name", ["Total", "All", "Total of 2026", None])
+def test_totals_are_not_clustered(take, name):
     table = customers().astype({"customer_id": object})
-    table.loc[120] = ["Total", *table[list(FEATURES)].sum(), None, None]
+    table.loc[120] = [name, *table[list(FEATURES)].sum().round(2), None, None]
     assert take(table).kept.tolist() == list(range(120))
+
+
+def test_nor_are_subtotals(take):
+    table = customers()[["region", *FEATURES]].sort_values("region")
+    parts = []
+    for region, rows in table.groupby("region"):
+        parts += [rows, pd.DataFrame([rows.sum()]).assign(region=f"{region} Total")]
+    parts.append(pd.DataFrame([table.sum()]).assign(region="Grand Total"))
+    np.testing.assert_allclose(take(pd.concat(parts, ignore_index=True)).X, take(table).X)
+
+
+@pytest.mark.parametrize("row", [2, N - 1])
+def test_a_company_called_total_is_clustered(take, row):
+    table = NUMBERS.assign(company=[f"firm {i}" for i in range(N)])[["company", *NUMBERS]]
+    table.loc[row, "company"] = "Total Energies"
+    assert len(take(table).X) == N
+
+
+@pytest.mark.parametrize("cells", [["$100", "€200", "$300"], ["25%", "30", "45%"]])
+def test_mixed_units_are_refused(take, cells):
+    with pytest.raises(InputError, match="mixes units.*row 1.*row 2"):
+        take(pd.DataFrame({"a": [1.5, 2, 3], "b": cells}))
+
+
+def test_units_that_agree(take):
+    table = pd.DataFrame({"money": ["$5.50", " $ -   ", "7"], "share": ["25%", "0", "0.5"]})
+    assert take(table).X.tolist() == [[5.5, 0.25], [0, 0], [7, 0.5]]
 
 
 def test_manhattan_distance_is_gowers(take):

@@ -18,7 +18,7 @@ from whichk.measures.axioms import geometry, lattice, own_data
 from whichk.measures.base import InputError
 from whichk.measures.shared.space import make_space
 from whichk.measures.sweep import Method, Sweep
-from whichk.runner.axioms import axiom_records, check_axioms, replay, verdict_table
+from whichk.runner.axioms import axiom_records, check_axioms, replay
 
 EXPECTED = reference("axioms")["internal"] | reference("axioms")["external"]
 EXPECTED["jump"]["richness"] = "no_witness"  # false by a proof, which no search can give
@@ -70,10 +70,14 @@ def test_known_verdicts_and_their_counterexamples(name):
             assert_replays(row)
 
 
-@pytest.mark.parametrize("name", EXPECTED)
+@pytest.mark.parametrize("name", [n for n, m in registry.measures().items() if m.source])
 def test_the_docs_show_current_verdicts(name):
-    header, _, row = verdict_table(records(name).values()).splitlines()
-    assert {header, row} <= set((ROOT / "docs" / "axioms.md").read_text("utf-8").splitlines())
+    marks = {"holds": "yes", "fails": "**no**", "no_witness": "?", "not_applicable": "–"}
+    found = verdicts(records(name))
+    lines = [["measure", *found], [name, *map(marks.get, found.values())]]
+    page = (ROOT / "docs" / "axioms.md").read_text("utf-8").splitlines()
+    is_tabled = set(found.values()) != {"not_applicable"}
+    assert ({f"| {' | '.join(line)} |" for line in lines} <= set(page)) == is_tabled
 
 
 def test_counterexamples_are_the_smallest():

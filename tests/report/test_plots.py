@@ -113,7 +113,7 @@ def test_pictures_of_many_runs_show_the_stored_picks(demo):
     }
     grouped = cells(whichk.plot("hits", demo, study="demo", by="clusterer"))
     rates = picks.groupby(["criterion", "clusterer"]).hit.mean()
-    assert grouped == {key: f"{rate:.0%}" for key, rate in rates.items()}
+    assert grouped == {(a, f"{b} (2 runs)"): f"{rate:.0%}" for (a, b), rate in rates.items()}
     ks = picks.pivot(index="run_id", columns="criterion", values="k")
     same = cells(whichk.plot("agreement", whichk.Results(demo), study="demo"))
     assert same == {

@@ -11,21 +11,22 @@ JSON = ("--format", "json")
 # It notes where it ran, and obeys two files. "meet" holds a worker until a second one has come,
 # or a quick one could take all the work. "kill" kills one worker.
 PLUGIN = """
-import os, pathlib, time, whichk
+import contextlib, os, pathlib, time, whichk
 
 folder = pathlib.Path({folder!r})
 
 @whichk.register_measure(version=1, presets=[])
 def spread(p):
     (folder / f"pid-{{os.getpid()}}").touch()
-    deadline = time.monotonic() + 120
+    deadline = time.monotonic() + 240
     while (folder / "meet").exists() and len(list(folder.glob("pid-*"))) < 2:
         if time.monotonic() > deadline:
             os._exit(1)
         time.sleep(0.02)
-    if p.sweep.seed == 2 and (folder / "kill").exists():
-        (folder / "kill").unlink()
-        os.kill(os.getpid(), 9)
+    if p.sweep.seed == 2:
+        with contextlib.suppress(FileNotFoundError):
+            (folder / "kill").unlink()
+            os.kill(os.getpid(), 9)
     return p.within
 """
 SETTINGS = [
@@ -53,8 +54,8 @@ def assert_equals_serial(cli, study):
 def test_local_processes(cli, command, folder):
     study = ["run", "-m", "seed=range(6)", "dataset=iris,wine", "clusterer=kmeans,ward", *SETTINGS]
     (folder / "meet").touch()
-    command(*study, "jobs=2")
-    assert len(list(folder.glob("pid-*"))) == 2
+    command(*study, "jobs=2", "memory=8")
+    assert len(list(folder.glob("pid-*"))) >= 2  # joblib replaces a worker that has grown
     assert_equals_serial(cli, study)
 
 

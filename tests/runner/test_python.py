@@ -6,6 +6,7 @@ import pytest
 
 import whichk
 from support import customers
+from whichk.measures import registry
 
 TABLE = customers()
 
@@ -60,3 +61,61 @@ def test_bad_arguments(arguments):
 def test_bad_partitions(partitions):
     with pytest.raises(whichk.InputError):
         whichk.score(TABLE, partitions)
+
+
+def test_series_are_matched_to_a_part_of_the_rows_or_to_their_ids():
+    def silhouette(rows, labels):
+        return whichk.score(rows, labels, "silhouette").iloc[0, 0]
+
+    part, by_id = TABLE[30:], TABLE.set_index("customer_id")["segment"][::-1]
+    expected = silhouette(part, part["segment"].to_numpy())
+    for labels in (TABLE["segment"], by_id, by_id.rename_axis(None)):
+        assert silhouette(part, labels) == expected
+    with pytest.raises(whichk.InputError, match="different indexes"):
+        whichk.agreement(by_id[:90], by_id[30:])
+
+
+@pytest.fixture
+def register(monkeypatch):
+    monkeypatch.setattr(registry, "_MEASURES", registry.measures())
+    return whichk.register_measure
+
+
+@pytest.mark.parametrize(
+    "reach",
+    [
+        lambda p: p.X,
+        lambda p: p.labels,
+        lambda p: p.members[0],
+        lambda p: p.finer.centroids,
+        lambda p: p.space.points,
+        lambda p: p.sweep.partition(2).labels,
+    ],
+)
+def test_a_users_measure_cannot_change_what_others_read(register, reach):
+    register(lambda p: reach(p).sort(), name="meddler")
+    with pytest.raises(ValueError, match="read-only"):
+        whichk.select_k(TABLE, 3, criteria="meddler")
+
+
+def test_a_users_score_may_hold_numpy_values(register):
+    register(lambda p: whichk.Score(1, None, p.sizes.max(), None, {"sizes": p.sizes}), name="own")
+    whichk.select_k(TABLE, [4], criteria="own", db="own.db")
+    [row] = whichk.Results("own.db").scores(details=True).itertuples()
+    assert (row.sample_size, row.details) == (30, '{"sizes": [30, 30, 30, 30]}')
+    register(lambda p: "high", name="wordy")
+    with pytest.raises(whichk.InputError, match="one number"):
+        whichk.select_k(TABLE, [4], criteria="wordy")
+
+
+def test_a_column_that_decides_alone_is_logged(caplog):
+    whichk.select_k(TABLE.assign(income=1000 * TABLE["income"]), 2, criteria=[])
+    assert "income" in caplog.text and "variance" in caplog.text
+
+
+def test_autocluster_takes_any_table_that_recommend_does():
+    table = TABLE[["age", "income", "visits", "spend"]].set_axis(["a", "a", 0, 1], axis=1)
+    model = whichk.AutoCluster().fit(table)
+    assert model.n_clusters_ == 4 and model.predict(table[:1] * np.nan).tolist() == [-1]
+    imputing = whichk.AutoCluster(dataset={"missing": "impute"}).fit(table)
+    assert imputing.predict(table[:1] * np.nan)[0] >= 0

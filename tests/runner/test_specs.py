@@ -3,6 +3,7 @@
 import json
 import os
 
+import pandas as pd
 import pytest
 import yaml
 
@@ -96,8 +97,11 @@ def test_output_never_replaces_an_input(cli, folder):
     customers().to_csv("c.csv", index=False)
     before = (folder / "c.csv").read_bytes()
     assert "not overwritten" in cli("run", "c.csv", *QUICK, "-o", "c.csv", status=2).err
+    (folder / "s.yaml").write_text("dataset: {path: c.csv}")
+    cli("run", "s.yaml", "--plan", "-o", "c.csv", status=2)
     cli("run", "c.csv", *QUICK)
-    for target in ("c.csv", "whichk.db"):
+    cli("run", *QUICK, "--db", "other.db")
+    for target in ("c.csv", "whichk.db", "other.db"):
         cli("labels", "--k", "4", "--format", "csv", "-o", target, status=2)
     assert (folder / "c.csv").read_bytes() == before
     for _ in range(2):
@@ -274,3 +278,16 @@ def test_tables_for_programs_and_spreadsheets(cli):
 def test_lists(cli, what):
     cli("run", *QUICK)
     assert len(cli("list", what).out.splitlines()) == len(cli("list", what, *JSON).records) + 1 > 1
+
+
+def test_new_rows_from_a_chosen_sheet_or_with_nothing_but_gaps(cli):
+    table = customers()
+    with pd.ExcelWriter("c.xlsx") as book:
+        table[:100].to_excel(book, sheet_name="Jan", index=False)
+        table[100:].to_excel(book, sheet_name="Feb", index=False)
+    cli("run", "c.xlsx", *QUICK)
+    placed = cli("labels", "--k", "4", "--assign", "c.xlsx", "dataset.sheet=Feb", *JSON).records
+    assert [int(row["customer_id"]) for row in placed] == list(table["customer_id"][100:])
+    table[:1].assign(age=None).to_csv("one.csv", index=False)
+    [only] = cli("labels", "--k", "4", "--assign", "one.csv", *JSON).records
+    assert only["cluster"] is None

@@ -122,6 +122,19 @@ def test_a_password_appears_nowhere(cli, folder, postgres_url, form):
 
 
 @pytest.mark.parametrize(
+    "arguments",
+    [
+        ["run", "--db", "host=127.0.0.1 password=s3cret"],
+        ["--db=postgresql://me:s3cret@127.0.0.1/results", "run"],
+        ["picks", "postgresql://me:s3cret@127.0.0.1/results"],
+        ["run", "postgresql://me:s3cret@127.0.0.1/results"],
+    ],
+)
+def test_nor_does_a_misplaced_password(command, folder, arguments):
+    assert "s3cret" not in command(*arguments, status=2).err and not os.listdir(folder)
+
+
+@pytest.mark.parametrize(
     "release", sorted((ROOT / "tests/storage/released").glob("*.db")), ids=lambda p: p.stem
 )
 def test_a_released_database_opens_whole(cli, release):

@@ -12,6 +12,7 @@ import pytest
 
 import whichk
 
+PATIENCE = 240  # seconds, after which a process counts as stuck
 JSON = ("--format", "json")
 WHICHK = [sys.executable, "-m", "whichk"]
 
@@ -53,7 +54,9 @@ def start(arguments, **environment):
 
 
 def wait_for_gate(process):
+    deadline = time.monotonic() + PATIENCE
     while not os.path.exists("waiting"):
+        assert time.monotonic() < deadline
         assert process.poll() is None, process.stderr.read()
         time.sleep(0.02)
 
@@ -88,7 +91,7 @@ def test_stopped_halfway(cli, db, folder, how):
     process = start(STUDY, WAIT_AT="4")
     wait_for_gate(process)
     process.send_signal(how)
-    assert "Traceback" not in process.communicate()[1] and process.returncode
+    assert "Traceback" not in process.communicate(timeout=PATIENCE)[1] and process.returncode
     assert_a_rerun_does_the_rest(cli, db, folder)
 
 
@@ -98,8 +101,10 @@ def test_postgres_goes_down_halfway(cli, postgres_server, postgres_url, folder, 
     wait_for_gate(process)
     postgres_server.stop()
     (folder / "go").touch()
-    said = process.communicate()[1]
-    postgres_server.start()
+    try:
+        said = process.communicate(timeout=PATIENCE)[1]
+    finally:
+        postgres_server.start()
     assert process.returncode == 1 and "run it again" in said and "Traceback" not in said
     assert_a_rerun_does_the_rest(cli, postgres_url, folder)
 
@@ -110,7 +115,7 @@ def test_postgres_restarts_between_two_writes(postgres_server, postgres_url, fol
     postgres_server.stop()
     postgres_server.start()
     (folder / "go").touch()
-    process.communicate()
+    process.communicate(timeout=PATIENCE)
     assert process.returncode == 0 and len(finished_seeds(postgres_url)) == 6
 
 
@@ -120,7 +125,7 @@ def test_the_disk_fills_halfway(cli, folder):
     size = os.path.getsize("whichk.db")
     resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (size, size))
     (folder / "go").touch()
-    said = process.communicate()[1]
+    said = process.communicate(timeout=PATIENCE)[1]
     assert process.returncode == 1 and "Cannot use the database" in said and "Traceback" not in said
     assert cli("sql", "PRAGMA integrity_check", *JSON).records == [{"integrity_check": "ok"}]
     assert_a_rerun_does_the_rest(cli, "whichk.db", folder)

@@ -1,5 +1,7 @@
 """Work is addressed by content: on both databases, only what is missing is ever done."""
 
+from dataclasses import replace
+
 import pytest
 from sqlalchemy import func, select
 
@@ -212,3 +214,69 @@ def test_python_and_the_command_line_share_their_work(cli, db):
     found = whichk.select_k(table, range(1, 6), criteria="silhouette", db=db, dataset={"name": "c"})
     assert "already stored" in cli("run", "c.csv", *QUICK).err
     assert whichk.Results(db).labels(k=4)["cluster"].tolist() == found.labels(4).tolist()
+
+
+@pytest.mark.parametrize("other", ["k=[1,10]", "k=[11,12]", "k=[9,10,11]"])
+def test_a_smaller_range_anywhere_supersedes_nothing(cli, db, other):
+    run = ("run", "criteria=calinski_harabasz", "recommend=false")
+    [wide] = cli(*run, *JSON).records
+    [shown] = cli(*run, other, *JSON).records
+    assert (wide["k"], cli("picks", *JSON).records) == (3, [wide]) and shown["k"] >= 9
+
+
+def test_each_pick_keeps_its_own_range(cli, db):
+    cli("run", "criteria=calinski_harabasz", "recommend=false", "k.max=5")
+    cli("run", "criteria=silhouette", "recommend=false", "k=[6,12]")
+    rules = ("--rule", "calinski_harabasz=max", "--rule", "silhouette=max")
+    assert cli("picks", *rules, *JSON).records == cli("picks", *JSON).records
+    assert "calinski_harabasz on 1..5" in cli("picks").out
+    assert "different ranges" in cli("compare").err
+    curves = whichk.plot("curves", db).axes
+    assert [axes.lines[0].get_xdata()[-1] for axes in curves[:2]] == [5, 12]
+
+
+def test_an_option_named_like_a_rules_parameter_is_kept(cli, folder):
+    run = ("run", "criteria=model_explorer", "options.model_explorer.repeats=9", "recommend=false")
+    strict, lax = (
+        cli(*run, f"options.model_explorer.eta={eta}", *JSON).records[0]["k"] for eta in (0.9, 0.3)
+    )
+    (folder / "again.yaml").write_text(cli("show", "1").out)
+    again = cli("run", "again.yaml", "--db", "again.db", *JSON).records
+    assert strict < lax and sorted(row["k"] for row in again) == [strict, lax]
+
+
+def test_another_rule_counts_every_vote_whatever_is_shown(cli):
+    cli("run", "criteria=[calinski_harabasz,silhouette,davies_bouldin,majority]", "recommend=false")
+    shown = cli("picks", "--criterion", "majority", "--rule", "calinski_harabasz=max", *JSON)
+    assert [(row["k"], row["note"]) for row in shown.records] == [(2, "2 of 3 votes")]
+
+
+def test_what_builds_on_a_clusterer_follows_its_version(cli, monkeypatch):
+    run = ("run", "clusterer=gmm", "criteria=silhouette", "k.max=3")
+    cli(*run)
+    known = registry.clusterers()
+    monkeypatch.setitem(known, "kmeans", replace(known["kmeans"], version=99))
+    cli(*run)
+    counts = row_counts("whichk.db")
+    assert (counts["sweeps"], counts["recommendations"]) == (2, 2)
+
+
+def test_a_failed_addition_takes_nothing_from_a_finished_run(cli, db, folder):
+    cli("run", *QUICK)
+    before = contents(cli), cli("labels", "--k", "3").out
+    (folder / "broken.py").write_text(MEASURE.format(version=1, best="p.missing"))
+    said = cli("run", *QUICK, "plugins=[broken.py]", "measures=[own_measure]", status=1).err
+    assert "AttributeError" in said and (contents(cli), cli("labels", "--k", "3").out) == before
+
+
+def test_a_declared_k_outlasts_a_rerun_on_labelled_data(cli):
+    cli("run", *QUICK, "dataset.true_k=[2,3]")
+    cli("run", *QUICK, "criteria=dunn")
+    assert {row["accepted_k"] for row in cli("picks", *JSON).records} == {"2;3"}
+
+
+def test_equal_data_keep_the_names_of_their_own_ids(cli):
+    for name in ("customer_id", "patient_id"):
+        customers().rename(columns={"customer_id": name}).to_csv("c.csv", index=False)
+        cli("run", "c.csv", *QUICK, f"study={name}")
+        assert name in cli("labels", "--study", name, "--k", "4", *JSON).records[0]

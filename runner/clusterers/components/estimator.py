@@ -63,7 +63,7 @@ class ComponentClustering(ClusterMixin, BaseEstimator):
         k = checked(self.n_clusters, Count, "n_clusters")
         if k > space.n:
             raise InputError(f"n_samples={space.n} cannot form {k} clusters. Lower n_clusters.")
-        if space.extent and abs(np.log10(space.extent)) > 140:
+        if space.beyond_arithmetic:
             raise InputError("The data's spread is too large or too small to square. Rescale it.")
         names = "distance", "update", "evaluate", "restarts", "max_iter"
         given = {name: getattr(self, name) for name in names}

@@ -4,7 +4,7 @@ A new pick supersedes the old one of the same criterion, rule and options, unles
 made on the same values over a wider range.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from sqlalchemy import Connection, bindparam, delete, exists, select
@@ -19,22 +19,29 @@ _SHOWN = (
     .join(s.curves)
     .where(s.run_curves.c.run_id == bindparam("run"))
 )
-_PICKED = select(*s.picks.c["key", "curve_id", "k_min", "k_max"]).where(
+_PICKED = select(*s.picks.c["key", "curve_id", "k_min", "k_max", "k_values"]).where(
     s.picks.c.run_id == bindparam("run")
 )
 
 
-def lies_within(inner: Any, outer: Any) -> bool:
-    """Whether one range of k is a proper part of another."""
-    same = (inner.k_min, inner.k_max) == (outer.k_min, outer.k_max)
-    return not same and outer.k_min <= inner.k_min and inner.k_max <= outer.k_max
+def width(k_min: int, k_max: int, k_values: Sequence[int] | None = None) -> tuple[int, int]:
+    """What ranges of k are ordered by: their span, then how many k they hold."""
+    return k_max - k_min, len(k_values or range(k_min, k_max + 1))
+
+
+def _width(pick: Any) -> tuple[int, int]:
+    return width(pick.k_min, pick.k_max, pick.k_values)
+
+
+def pick_key(criterion: str, rule: str, options: Mapping[str, Any]) -> str:
+    return digest(criterion, rule, options)
 
 
 def pick_row(run_id: int | None, pick: PickRecord, curve_ids: Mapping[str, int]) -> dict[str, Any]:
     options = pick.rule.with_options(pick.options)
     row = vars(pick) | {
         "run_id": run_id,
-        "key": digest(pick.criterion, pick.rule.name, options),
+        "key": pick_key(pick.criterion, pick.rule.name, options),
         "rule": pick.rule.name,
         "rule_params": dict(pick.rule.params),
         "options": options,
@@ -53,7 +60,9 @@ def store_picks(connection: Connection, run: RunRecord, curve_ids: Mapping[str, 
         row = pick_row(run.id, pick, curve_ids)
         old = stored.get(row["key"])
         rescaled = pick.curve and run.sweep.curves[pick.curve].range_dependent
-        if not (old and lies_within(pick, old) and (old.curve_id == row["curve_id"] or rescaled)):
+        if not (
+            old and _width(pick) < _width(old) and (old.curve_id == row["curve_id"] or rescaled)
+        ):
             rows.append(row)
     if keys := [row["key"] for row in rows if row["key"] in stored]:
         connection.execute(

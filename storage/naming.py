@@ -1,34 +1,32 @@
-"""Names that tell apart the criteria, and the datasets, that were stored under one name."""
+"""Names that tell apart the criteria, clusterers or datasets that were stored under one name."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ...measures.base import canonical, digest
-from ..queries import Records
+from ..measures.base import canonical, digest
+from .queries import Records
 
 UNNAMED = "data"  # what an array given in Python is called
 
 
-def criterion_labels(criteria: Sequence[tuple[str, Mapping[str, Any]]]) -> list[str]:
+def distinct_names(named: Sequence[tuple[str, Mapping[str, Any]]]) -> list[str]:
     """Each name, followed by the settings in which it differs from its namesakes."""
-    namesakes = defaultdict(list)
-    for name, settings in criteria:
-        namesakes[name].append(settings)
-    labels = []
-    for name, settings in criteria:
-        differing = [
-            f"{key}={_brief(value)}"
-            for key, value in settings.items()
-            if any(other.get(key, value) != value for other in namesakes[name])
-        ]
-        labels.append(f"{name} ({', '.join(differing)})" if differing else name)
-    # What is left is one measure whose options were renamed between two releases.
-    counts = Counter(labels)
-    return [
-        label if counts[label] == 1 else f"{label} #{digest(settings)[:4]}"
-        for label, (_, settings) in zip(labels, criteria)
-    ]
+    keys = [(name, canonical(settings)) for name, settings in named]
+    distinct = dict(zip(keys, named))
+    seen: dict[tuple[str, str], set[str]] = defaultdict(set)
+    for name, settings in distinct.values():
+        for setting, value in settings.items():
+            seen[name, setting].add(canonical(value))
+
+    def label(name: str, settings: Mapping[str, Any], telling: int) -> str:
+        shown = [f"{s}={_brief(v)}" for s, v in settings.items() if len(seen[name, s]) >= telling]
+        return f"{name} ({', '.join(shown)})" if shown else name
+
+    labels = {key: label(*each, 2) for key, each in distinct.items()}
+    # What is left differs only in settings that its namesake lacks.
+    counts = Counter(labels.values())
+    return [labels[k] if counts[labels[k]] == 1 else label(*distinct[k], 1) for k in keys]
 
 
 def _brief(value: Any) -> str:
