@@ -1,6 +1,7 @@
 """The rows on which the choice is made: few enough, in a fixed order, and free of artefacts."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -51,16 +52,22 @@ def draw_sample(X: Points, metric: str, seed: int) -> Sample:
 
     # Rounded values form a lattice, whose nodes and lines would pass for clusters.
     spacing = float(np.median(near[:, -1]))
-    steps = np.zeros(points.shape[1])
+    steps, logged = np.zeros(points.shape[1]), {}
     if metric != "precomputed" and points.shape[1] <= LATTICE_COLUMNS and drawn >= LATTICE_ROWS:
-        steps = _lattice_steps(points[firsts])
-    coarse = steps.max() >= 0.25 * spacing * (unit := _unit(points[firsts], plain))
+        steps, logged = _lattice_steps(points[firsts]), _logged_counts(points[firsts])
+    unit = _unit(points[firsts], plain)
+    coarse = logged or steps.max() >= 0.25 * spacing * unit
     if not coarse and len(firsts) >= 12:  # rows that were entered several times count once
         copies = np.ceil(copies / np.median(copies)).astype(int)
     chosen = rng.permutation(np.repeat(firsts, copies))
-    shifts: Floats | float = 0.0
+    shifts: Any = 0.0
     if metric != "precomputed":
-        shifts = np.minimum(steps, spacing * unit) * rng.uniform(-0.5, 0.5, points[chosen].shape)
+        draws = rng.uniform(-0.5, 0.5, points[chosen].shape)
+        shifts = np.minimum(steps, spacing * unit) * draws
+        for j, (origin, scale) in logged.items():
+            shifts[:, j] = scale * np.log1p(
+                draws[:, j] * np.exp((origin - points[chosen, j]) / scale)
+            )
 
     rescale = space.has_means and not (space.is_sparse and space.n * space.m > SPARSE_CELLS)
     views = make_views(placed(chosen, shifts), rescale)
@@ -95,19 +102,25 @@ def _draw_rows(X: Points, metric: str, seed: int) -> Indices:
 def _rare_rows(space: Space) -> Indices:
     """Rows of clusters that lie well apart but are too small to show in a random sample."""
     probes = np.arange(min(PROBES, space.n))
-    apart = neighbours(space.take(probes), 3).distances
-    limit = 1.5 * np.quantile(apart[:, 0], 0.95)
-    probes = probes[apart[:, 2] <= max(limit, np.median(apart[:, 2]))]
+    near = neighbours(space.take(probes), 3).distances
+    limit = 1.5 * np.quantile(near[:, 0], 0.95)
+    probes = probes[near[:, 2] <= max(limit, np.median(near[:, 2]))]
     away = np.concatenate(space.map_blocks(lambda _, block: block.min(axis=1), targets=probes))
-    far = np.flatnonzero(away > limit)[: 4 * RARE_ROWS]
-    if len(far) <= 10:
+    outermost = np.argsort(-away, kind="stable")
+    count = min(int((away > limit).sum()), 4 * RARE_ROWS)
+    far, edge = outermost[:count], outermost[count : count + 5_000]
+    if count <= 10:
         return far[:0]
-    # A tail fades into the rest, whereas a cluster's rows are much nearer to each other.
-    among = neighbours(space.take(far), 10).distances[:, -1]
-    edge = np.flatnonzero(away <= limit)
-    edge = edge[np.argsort(away[edge], kind="stable")[-5_000:]]
+    # A tail fades into the rest, row by row, whereas a cluster's rows are much nearer each other.
+    between = space.take(far).matrix()
+    margin = max(1.5, 4 / space.m)  # on a line, chance leaves wider gaps
+    reach = margin * np.partition(between, 10, axis=1)[:, 10]
     gaps = np.concatenate(space.map_blocks(lambda _, block: block.min(axis=1), far, edge))
-    return far[(gaps > 1.5 * among) & (among <= limit)][:RARE_ROWS]
+    apart = np.ones(count, bool)
+    while (fading := apart & (gaps <= reach)).any():
+        apart &= ~fading
+        gaps = np.minimum(gaps, between[fading].min(axis=0))
+    return np.sort(far[apart])[:RARE_ROWS]
 
 
 def _dense(space: Space, metric: str) -> tuple[Floats, Indices | None]:
@@ -139,13 +152,15 @@ def _distinct(points: Floats, metric: str) -> tuple[Indices, Indices]:
 
 
 def _repeats_a_few(values: Floats, copies: Indices, metric: str) -> bool:
-    """Whether the rows are copies of a few points, and not a small grid filled with counts."""
+    """Whether the rows are copies of a few points, and not rounded values next to each other."""
     if len(values) > 25 or np.median(copies) < 2:
         return False
     if len(values) <= 4 or metric == "precomputed":
         return len(values) <= 4
-    nodes = 1 + np.ptp(values, axis=0) / np.maximum(_lattice_steps(values), 1e-300)
-    return bool(np.log(nodes).sum() > np.log(3 * len(values)))
+    steps = _lattice_steps(values)
+    nodes = values[:, steps > 0] / steps[steps > 0]
+    apart = Space(np.ascontiguousarray(nodes), "manhattan").matrix()
+    return bool(np.isclose(apart, 1).any(axis=1).mean() <= 0.5 and not _logged_counts(values))
 
 
 def _lattice_steps(points: Floats) -> Floats:
@@ -153,6 +168,18 @@ def _lattice_steps(points: Floats) -> Floats:
     gaps = np.diff(np.sort(points, axis=0), axis=0)
     real = gaps > 1e-9 * np.ptp(points, axis=0)
     return np.where(real.any(axis=0), gaps.min(axis=0, where=real, initial=np.inf), 0)
+
+
+def _logged_counts(points: Floats) -> dict[int, tuple[float, float]]:
+    """The columns that are `origin + scale * log(count)`, whose low steps are the wide ones."""
+    found = {}
+    for j, column in enumerate(points.T):
+        values = np.unique(column)[:4]
+        for least in range(1, 6) if len(values) == 4 else ():
+            scales = np.diff(values) / np.diff(np.log(least + np.arange(4)))
+            if np.ptp(scales) < 1e-4 * scales[0]:
+                found[j] = values[0] - scales[0] * np.log(least), scales[0]
+    return found
 
 
 def _unit(points: Floats, plain: View) -> float:

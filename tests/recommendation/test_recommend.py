@@ -106,6 +106,24 @@ def test_large_data_keep_a_rare_cluster():
     assert found.sample_size <= 3000 and adjusted_rand_score(truth, found.labels) == 1
 
 
+def test_a_rare_cluster_as_wide_as_the_others_is_kept_and_a_long_tail_is_none():
+    X = np.random.default_rng(0).normal(size=(100_000, 2))
+    X[:50_000, 0] += 20
+    X[-100:, 1] += 1000
+    assert np.bincount(recommend(X).labels).tolist() == [50_000, 49_900, 100]
+    assert recommend(np.random.default_rng(0).standard_t(3, (100_000, 2))).k == 1
+
+
+def test_a_few_rounded_values_are_not_a_cluster_each():
+    rng = np.random.default_rng(0)
+    answers = rng.normal(np.repeat([[1] * 3, [5] * 3], 100, axis=0), 0.5).round().clip(1, 5)
+    assert recommend(answers).labels.tolist() == [0] * 100 + [1] * 100
+    assert recommend(rng.poisson(0.1, (500, 4))).k == 1
+    for columns in (1, 2):
+        assert recommend(rng.poisson(2, (1000, columns)), preprocess="log").k == 1
+    assert recommend(np.repeat(rng.normal(size=(7, 2)), 20, axis=0)).k == 7
+
+
 def test_equal_rows_and_copies_of_a_few():
     assert recommend(np.ones((30, 2))).k == 1
     assert recommend(np.tile(blobs(3)[0], (20, 1))).labels.tolist() == [0, 1, 2] * 20
