@@ -36,5 +36,12 @@ class _Guarded:
     def __call__(self, *args: Any, **options: Any) -> Any:
         return read_only(self._real(*args, **options))
 
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        return type(self._real)
+
+    def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
+        return read_only, (self._real,)
+
     def __dir__(self) -> list[str]:
         return dir(self._real)

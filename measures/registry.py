@@ -49,7 +49,15 @@ class Measure:
 
     def apply(self, subject: Any, options: Mapping[str, Any]) -> Any:
         """The function's result. Every measure reads the same arrays, so a user's may only read."""
-        return self.function(subject if is_ours(self.function) else read_only(subject), **options)
+        if is_ours(self.function):
+            return self.function(subject, **options)
+        try:
+            return self.function(read_only(subject), **options)
+        except ValueError as error:
+            if "read-only" not in str(error):
+                raise
+            advice = "arrays are read-only. Change a copy, such as p.X.copy()"
+            raise InputError(f"{self.name} writes into its partition, whose {advice}.") from error
 
     def says_one(self, rule: Rule) -> bool:
         """Whether, under `rule`, it can answer k = 1 on data without clusters."""

@@ -291,11 +291,21 @@ def apply_rule(rule: Rule, curve: Curve, sizes: Mapping[int, Sequence[int]], lea
     at_edge = bool(notes)
     if curve.k_max > curve.k_min + 1 and set(curve.candidates) - {1} == {k}:
         notes.append("no other k has a value to compare it with")
+    if k == 1 and rule.name == "one_se" and (peak := _far_better(curve)):
+        notes.append(f"the rule stops at the first k that holds, but k = {peak} is far better")
     strays = [size for size in sizes.get(k, ()) if size <= min(5, max(1, rows // 50))]
     if strays and rows >= 5 * k:
         verb = "only splits off" if len(strays) == k - 1 else "gives a cluster of their own to"
         notes.append(f"k = {k} {verb} outliers: {sum(strays)} of {rows:,} rows")
     return Pick(k, at_edge, "; ".join(notes) or None)
+
+
+def _far_better(curve: Curve) -> int | None:
+    """The best k, if it beats k = 1 by many standard errors."""
+    sign = -1 if curve.better == "lower" else 1
+    peak = _best({k: sign * value for k, value in curve.candidates.items()})
+    margin = 6 * max(curve.scores[k].se or 0 for k in (1, peak))
+    return peak if sign * (curve.values[peak] - curve.values[1]) > margin else None
 
 
 def majority(ks: Sequence[int | None], k_max: int) -> Pick:

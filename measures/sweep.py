@@ -167,7 +167,7 @@ def _score(sweep: Sweep, measure: Measure, k: int, options: Mapping[str, Any]) -
         score = result if isinstance(result, Score) else Score(result)
         if result is None:
             raise Undefined("its function returned None")
-        if not isinstance(score.value, SupportsFloat | None) or getattr(score.value, "ndim", 0):
+        if not isinstance(score.value, SupportsFloat | None) or getattr(score.value, "ndim", False):
             raise InputError(f"{measure.name} must return one number, not {result!r:.60}.")
         if score.value is None or math.isnan(score.value):
             raise Undefined(score.reason or "its formula gives no number here")

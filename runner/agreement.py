@@ -13,7 +13,7 @@ from ..measures.base import InputError, Labels, Undefined, unknown
 from ..measures.external import Contingency, value_of
 from ..measures.labels import encode
 from ..measures.options import checked, resolve_options
-from .given import in_order_of
+from .data import in_order_of
 
 TYPES = ("I", "II", "III", "IV")
 

@@ -16,7 +16,7 @@ from ..measures.sweep import Sweep, evaluate
 from ..storage.database import Database, Target
 from .criteria import resolve_criteria
 from .data import Dataset, fit_preprocessing, from_python, load
-from .given import by_k, in_order_of
+from .given import by_k
 from .ledger import Ledger
 from .selection import Selection, free_name, score_table
 from .spec import Spec, parse_spec
@@ -144,11 +144,7 @@ def read_input(
     steps = preprocess if isinstance(preprocess, Mapping) else {"steps": preprocess}
     given = {"dataset": source, "metric": metric, "preprocess": steps, "options": options or {}}
     spec = parse_spec(given | settings)
-    data = (
-        load(spec.dataset, metric)
-        if is_file
-        else from_python(X, spec.dataset, metric, in_order_of(X, labels))
-    )
+    data = load(spec.dataset, metric) if is_file else from_python(X, spec.dataset, metric, labels)
     for note in data.notes:
         logging.getLogger("whichk").warning(note)
     return spec, data

@@ -8,7 +8,7 @@ import numpy as np
 from ..measures.base import InputError, Labels
 from ..measures.labels import encode
 from ..measures.sweep import Fits
-from .data import Dataset, read_table
+from .data import Dataset, in_order_of, read_table
 
 
 def read_partitions(path: str, dataset: Dataset) -> list[Fits]:
@@ -78,7 +78,9 @@ def by_k(partitions: Any, X: Any, dataset: Dataset) -> dict[int, Labels]:
         raise InputError("partitions maps each k to its labels, as in {3: table['cluster']}.")
     if isinstance(partitions, Mapping) and all(isinstance(k, int | np.integer) for k in partitions):
         return {
-            int(k): kept_labels(in_order_of(X, each), dataset, f"The partition for k = {k}")
+            int(k): kept_labels(
+                in_order_of(X, each, dataset.ids), dataset, f"The partition for k = {k}"
+            )
             for k, each in partitions.items()
         }
     if isinstance(partitions, Mapping) or hasattr(partitions, "columns"):
@@ -87,48 +89,7 @@ def by_k(partitions: Any, X: Any, dataset: Dataset) -> dict[int, Labels]:
         partitions = [partitions]
     found: dict[int, Labels] = {}
     for each in partitions:
-        labels = kept_labels(in_order_of(X, each), dataset, "A partition")
+        labels = kept_labels(in_order_of(X, each, dataset.ids), dataset, "A partition")
         if found.setdefault(k := int(labels.max()) + 1, labels) is not labels:
             raise InputError(f"Two partitions have k = {k}. Score them in separate calls.")
     return found
-
-
-def in_order_of(rows: Any, labels: Any) -> Any:
-    """The labels in the order of `rows`, where both are pandas objects that name their rows."""
-    if not (hasattr(rows, "reindex") and hasattr(labels, "reindex")):
-        return labels
-    own = labels.index
-    if own.equals(rows.index):
-        return labels
-    names = _row_names(rows, own)
-    if own.equals(names):
-        return labels
-    covers, as_many = own.is_unique and names.isin(own).all(), len(own) == len(names)
-    # A new Series is numbered whatever its rows are, so its numbers may or may not be their names.
-    if covers and not (as_many and _is_numbered(own)):
-        return labels.reindex(names)
-    if not covers and (_is_numbered(own) or _is_numbered(names)):
-        return labels
-    fault = "the same index in different orders" if covers else "different indexes"
-    raise InputError(
-        f"The labels and the rows have {fault}. Pass labels.to_numpy() to match them by "
-        "position, or labels[rows.index] by name."
-    )
-
-
-def _row_names(rows: Any, wanted: Any) -> Any:
-    """The index of `rows`, or their column of ids if that is what the index `wanted` holds."""
-    import pandas as pd
-
-    if hasattr(rows, "columns") and not _is_numbered(wanted):
-        unrelated = not rows.index.isin(wanted).any()
-        for name, column in rows.items():
-            if name == wanted.name or (
-                unrelated and column.is_unique and column.isin(wanted).all()
-            ):
-                return pd.Index(column)
-    return rows.index
-
-
-def _is_numbered(index: Any) -> bool:
-    return bool(index.dtype.kind in "iu" and np.array_equal(index, np.arange(len(index))))

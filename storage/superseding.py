@@ -25,8 +25,8 @@ _PICKED = select(*s.picks.c["key", "curve_id", "k_min", "k_max", "k_values"]).wh
 
 
 def width(k_min: int, k_max: int, k_values: Sequence[int] | None = None) -> tuple[int, int]:
-    """What ranges of k are ordered by: their span, then how many k they hold."""
-    return k_max - k_min, len(k_values or range(k_min, k_max + 1))
+    """What ranges of k are ordered by: how many k they hold, then their span."""
+    return len(k_values or range(k_min, k_max + 1)), k_max - k_min
 
 
 def _width(pick: Any) -> tuple[int, int]:

@@ -192,7 +192,11 @@ def connectivity(p: Partition, *, neighbours: Count = 10, exact: bool = False) -
         counts = np.bincount(labels[kept], minlength=p.k)
         return float(np.bincount(labels[kept], crossings[kept], p.k) @ (p.sizes / counts))
 
-    return Score(total(np.arange(len(rows))), jackknife(total, labels, p.sizes), len(rows))
+    # Crossings are rare between good clusters, and a sample with none does not show that there are
+    # none. So the error also counts one more row's.
+    unseen = p.n / len(rows) * float(np.sum(1 / np.arange(1, neighbours + 1)))
+    error = math.hypot(jackknife(total, labels, p.sizes), unseen)
+    return Score(total(np.arange(len(rows))), error, len(rows))
 
 
 def _crossings(p: Partition, count: int, rows: Indices | None) -> Floats:

@@ -65,7 +65,7 @@ def ratkowsky_lance(p: Partition) -> float:
     """The mean over varying columns of √(B / T), divided by √k"""
     totals = p.whole.scatter.squares[0]
     betweens = p.sizes @ (p.centroids - p.whole.centroids) ** 2
-    varying = totals > 0
+    varying = (totals > 0) & np.less(*p.space.bounds)  # sparse sums leave a residue
     return float(np.sqrt(betweens[varying] / totals[varying]).mean()) / math.sqrt(p.k)
 
 

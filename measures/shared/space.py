@@ -214,7 +214,24 @@ def make_space(data: Any, metric: str = "euclidean") -> Space:
         points[constant] = 0
     if metric in ("cosine", "correlation"):
         points = _unit_rows(points)
-    return Space(points, metric)
+    space = Space(points, metric)
+    return _densified(space) if space.is_sparse and _lies_far_from_zero(space) else space
+
+
+def _lies_far_from_zero(space: Space) -> bool:
+    """Sparse distances subtract squared lengths, which would drown such rows' differences."""
+    points = space.points
+    has_full_column = points.nnz and np.bincount(points.indices).max() == space.n
+    return bool(has_full_column and np.abs(points.data).max() > 1e3 * space.extent > 0)
+
+
+def _densified(space: Space) -> Space:
+    if space.n * space.m > DENSE_CELLS:
+        raise InputError(
+            "A column of this sparse matrix lies so far from zero that distances would lose their "
+            "digits. Subtract its mean, or leave it out."
+        )
+    return Space(space.dense, space.metric)
 
 
 def _tidy_sparse(data: Any, metric: str) -> Points:

@@ -7,6 +7,7 @@ whichk axioms silhouette --run 3     on a stored run's own data and partitions
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
+from ...measures.base import InputError
 from . import common
 from .tables import wants_records, write_records
 
@@ -33,11 +34,16 @@ def run(args: Namespace) -> None:
     load_plugins(args.plugin)
     names = [n if n in PRESETS else get_measure(n).name for n in args.measures] or None
     db = Database(args.db, create=args.run is None)
-    if args.run is None:
-        records = axiom_records(names, seed=args.seed)
-    else:
-        db.require_writable()
-        records = sweep_records(*stored_sweep(db, args.run), names)
+    db.require_writable()
+    try:
+        if args.run is None:
+            records = axiom_records(names, seed=args.seed)
+        else:
+            records = sweep_records(*stored_sweep(db, args.run), names)
+    except Exception as error:
+        if not args.plugin or isinstance(error, InputError):
+            raise
+        raise InputError(f"A measure failed with {type(error).__name__}: {error}") from None
     store_axioms(db, records)
     if wants_records(args) or len({each["measure"] for each in records}) <= MOST_IN_FULL:
         write_records(

@@ -97,6 +97,4 @@ def _as_asked(done: dict[Any, RunRecord], runs: queries.Records, rows: queries.R
     for row in (each for each in runs if each["run_id"] in done):
         row.update(k_min=done[row["run_id"]].k_min, k_max=done[row["run_id"]].k_max)
     if narrower:
-        note(
-            "The study keeps its picks from a wider range of k. To store these, give another study."
-        )
+        note("Picks from a wider range of k stay in the study. To store all these, give another.")

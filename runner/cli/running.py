@@ -9,9 +9,10 @@ from omegaconf import DictConfig
 
 from ...measures.base import InputError, StorageError
 from ...measures.registry import PRESETS, get_measure
+from ...measures.wording import listing
 from ...storage import queries
 from ...storage.database import Database, existing
-from ...storage.records import FAILED
+from ...storage.records import FAILED, RunRecord
 from .. import memory
 from ..arguments import Invocation
 from ..composing import launch, to_plain
@@ -24,6 +25,8 @@ from .outcome import show_outcome
 from .output import check_output
 from .progress import progress_bar
 from .tables import write_records
+
+MOST_DESCRIBED = 8  # of more files, the columns' roles are only stored
 
 
 def here(args: Namespace, specs: Sequence[Spec]) -> int:
@@ -118,6 +121,10 @@ def _planned(specs: Sequence[Spec], refuse: bool = True) -> Plan:
             if name not in PRESETS:
                 get_measure(name)
     runs = [batch.works[0].run for batch in plan.batches]
+    files = [run for run in runs if run.spec["dataset"].get("path")]
+    files = [run for run in files if run.preparation.metric != "precomputed"]
+    for text in dict.fromkeys(map(_roles, files if len(files) <= MOST_DESCRIBED else ())):
+        note(text)
     for dataset, text in dict.fromkeys((r.dataset, t) for r in runs for t in r.preparation.notes):
         note(f"{dataset}: {text}")
     for batch in plan.batches:
@@ -127,6 +134,14 @@ def _planned(specs: Sequence[Spec], refuse: bool = True) -> Plan:
     for name in dict.fromkeys(name for b in plan.batches for _, _, c in b.specs for name in c.idle):
         note(f"options.{name} has no effect, since {name} is not among the criteria.")
     return plan
+
+
+def _roles(run: RunRecord) -> str:
+    roles, parts = run.preparation.roles, []
+    for role, title in (("feature", "Features"), ("id", "Id"), ("label", "Label")):
+        if names := [name for name in roles if roles[name] == role]:
+            parts.append(f"{title}: {listing(names)}.")
+    return f"{run.dataset}: {' '.join(parts)}"
 
 
 def _check_axioms(specs: Sequence[Spec], db: Database) -> None:

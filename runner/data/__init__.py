@@ -1,5 +1,6 @@
 """From a file, a generator or a Python object to a clean matrix."""
 
+from .alignment import in_order_of
 from .dataset import Dataset
 from .folders import expand
 from .loading import from_python, load, load_like, read_table
@@ -15,6 +16,7 @@ __all__ = [
     "expand",
     "fit_preprocessing",
     "from_python",
+    "in_order_of",
     "load",
     "load_like",
     "read_table",

@@ -16,8 +16,10 @@ NO_NUMBER = NO_TEXT | {
     *("none", "missing", "n.a.", "-nan", "\\n", ".", "..", "-", "--", "–", "—"),
     *("#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"),
 }
-CURRENCIES = "$€£¥₹"
-DECORATION = rf"\s*[{CURRENCIES}%]\s*"
+# Letters need a space beside them, or KR12 would be money.
+_CODES = "usd|eur|gbp|chf|jpy|cny|inr|cad|aud|nzd|brl|mxn|sek|nok|dkk|pln|czk|zar|kr|zł|kč"
+CURRENCY = rf"(?i:(?:us|nz|hk|[acrs])?\$|[€£¥₹₩₽₺]|^(?:{_CODES}) | (?:{_CODES})$)"
+DECORATION = rf"\s*(?:{CURRENCY}|%)\s*"
 
 
 def _number_pattern(decimal: str, thousands: str) -> str:

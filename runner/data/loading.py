@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ...measures.base import InputError, listed
+from .alignment import in_order_of
 from .bundled import read_bundled
 from .cells import decimal_marks
 from .dataset import Dataset
@@ -19,7 +21,7 @@ from .limits import check_shape
 from .matrix import Matrix, as_points, finish
 from .sources import read_file, read_labels, read_object
 from .spec import DatasetSpec
-from .summaries import summary_rows
+from .summaries import with_blank_summaries, without_summaries
 from .table import Column, Table, default_names, find_name
 from .tabular import select_columns, select_like, transposed
 
@@ -44,9 +46,11 @@ def from_python(
     X: Any, spec: DatasetSpec, metric: str = "euclidean", labels: Any = None
 ) -> Dataset:
     """An array, list, DataFrame or sparse matrix. `X` is never changed, and may be shared."""
-    return _build(
-        read_object(X), "data", spec, metric, None if labels is None else read_labels(labels)
-    )
+
+    def in_order(ids: list[str] | None) -> Column:
+        return read_labels(in_order_of(X, labels, ids))
+
+    return _build(read_object(X), "data", spec, metric, None if labels is None else in_order)
 
 
 def load_like(source: Any, recipe: dict[str, Any], **layout: Any) -> Dataset:
@@ -93,11 +97,12 @@ def _build(
     name: str,
     spec: DatasetSpec,
     metric: str,
-    labels: Column | None = None,
+    labels: Callable[[list[str] | None], Column] | None = None,  # given the rows' ids
     path: Path | None = None,
 ) -> Dataset:
     if cls := find_cls(path, spec.label):
-        labels, spec = read_cls(cls), replace(spec, label=None)
+        classes = read_cls(cls)
+        labels, spec = lambda ids: classes, replace(spec, label=None)
     if isinstance(source, Table) and not source.n:
         raise InputError("There are no data: the table has no rows.")
     source = _turned(source, spec, path)
@@ -106,13 +111,14 @@ def _build(
     else:
         matrix = _from_matrix(source, spec, metric)
     if labels is not None:
-        matrix.labels = labels
+        matrix.labels = labels(matrix.ids)
     if cls:
         matrix.notes.append(f"The known classes are from {cls.name}.")
     dataset = finish(matrix, spec.name or name, spec, metric)
     dataset.recipe.update(
         inputs=list(matrix.roles),
         id=matrix.id_name,
+        units=matrix.units,
         transpose=spec.transpose,
         decimal=source.decimal if isinstance(source, Table) else None,
     )
@@ -121,7 +127,9 @@ def _build(
 
 def _from_table(table: Table, spec: DatasetSpec, metric: str, has_labels: bool) -> Matrix:
     # Files have lost their totals by now. A DataFrame's keep their place, as its other rows do.
-    summaries = [] if spec.path or metric == "precomputed" else summary_rows(table)
+    summaries: list[int] = []
+    if not spec.path and metric != "precomputed":
+        table, summaries = with_blank_summaries(table)
     return replace(select_columns(table, spec, metric, has_labels), summaries=summaries)
 
 
@@ -168,7 +176,8 @@ def _turned(source: Table | Matrix, spec: DatasetSpec, path: Path | None) -> Tab
     if not (is_gct if spec.transpose is None else spec.transpose):
         return source
     if isinstance(source, Table):
-        return transposed(source)
+        turned = transposed(source if path else without_summaries(source))
+        return without_summaries(turned) if path and not is_gct else turned
     id_name = "id" if source.names else None
     return Matrix(as_points(source.values.T), source.ids, ids=source.names, id_name=id_name)
 

@@ -34,6 +34,7 @@ class Matrix:
     values: Points
     names: list[str] | None = None  # None if the columns are known only by position
     levels: dict[str, list[str]] = field(default_factory=dict)  # of columns that hold codes
+    units: dict[str, str] = field(default_factory=dict)  # of columns with a sign, such as %
     labels: Column | None = None
     ids: list[str] | None = None
     id_name: str | None = None

@@ -16,7 +16,7 @@ from .files import COMPRESSIONS, EXCEL, FORMATS, PARQUET, TEXT, split_name
 from .genepattern import read_gct
 from .matrix import Matrix, as_points
 from .spec import DatasetSpec
-from .summaries import summary_rows
+from .summaries import without_summaries
 from .table import Column, Table, default_names
 
 _OTHER_FORMATS = (
@@ -52,10 +52,12 @@ def read_file(path: Path, spec: DatasetSpec, distances: bool = False) -> Table |
         if suffix in EXCEL:
             from .excel import read_excel
 
-            return _without_summaries(read_excel(path, spec, distances))
-        from .delimited import read_delimited
+            table = read_excel(path, spec, distances)
+        else:
+            from .delimited import read_delimited
 
-        return _without_summaries(read_delimited(path, spec, distances))
+            table = read_delimited(path, spec, distances)
+        return without_summaries(table, distances)
 
 
 def read_object(X: Any) -> Table | Matrix:
@@ -96,13 +98,6 @@ def read_labels(labels: Any) -> Column:
     if column.ndim != 1:
         raise InputError(f"Labels must be one value per row, not of shape {column.shape}.")
     return column
-
-
-def _without_summaries(table: Table) -> Table:
-    if not (summaries := summary_rows(table)):
-        return table
-    rows = np.delete(np.arange(table.n), summaries)
-    return replace(table, columns={name: each.take(rows) for name, each in table.columns.items()})
 
 
 @contextmanager

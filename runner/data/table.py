@@ -13,7 +13,7 @@ import numpy as np
 
 from ...measures.base import Floats, InputError, unknown
 from ...measures.wording import quoted
-from .cells import CURRENCIES, DECORATION, NO_NUMBER, NO_TEXT, NUMBER, cell_text, tidy
+from .cells import CURRENCY, DECORATION, NO_NUMBER, NO_TEXT, NUMBER, cell_text, tidy
 
 Column: TypeAlias = Any  # a numpy array of numbers, or an Arrow array of text
 
@@ -64,8 +64,6 @@ class Table:
                 f"{quoted(self.columns[name][row].as_py())}. Correct or empty that cell, or list "
                 "the column under dataset.ignore or dataset.encode."
             )
-        if not isinstance(self.columns[name], np.ndarray):
-            _require_one_unit(name, self.columns[name], values)
         return values
 
     def texts(self, name: str) -> list[str]:
@@ -83,13 +81,14 @@ class Table:
             text = pc.replace_substring(pc.replace_substring(text, "true", "1"), "false", "0")
         percent = pc.ends_with(text, "%").to_numpy(zero_copy_only=False)
         filled = pc.invert(pc.is_in(text, pa.array(sorted(NO_NUMBER), text.type)))
-        if pc.any(pc.match_substring_regex(text, r"[^ -~]|[$%(]")).as_py():
+        is_money = pc.any(pc.match_substring_regex(text, CURRENCY)).as_py()
+        if is_money or pc.any(pc.match_substring_regex(text, r"[^ -~]|[%(]")).as_py():
             text = pc.replace_substring(pc.utf8_normalize(text, "NFKC"), "−", "-")
-            text = pc.replace_substring_regex(text, rf"^[{CURRENCIES}]\s*-$", "0")  # Excel's zero
+            text = pc.replace_substring_regex(text, rf"^{CURRENCY}\s*-$", "0")  # Excel's zero
             text = pc.replace_substring_regex(text, DECORATION, "")
             text = pc.replace_substring_regex(text, r"^\((.*)\)$", r"-\1")  # as accountants write
         fits = {mark: pc.match_substring_regex(text, NUMBER[mark]) for mark in NUMBER}
-        mark = self._decimal_mark(name, text, fits)
+        mark = self._decimal_mark(name, text, fits, is_money)
         text = pc.if_else(fits[mark], text, "nan")
         for ignored in ("," if mark == "." else ".", " ", "'", "’"):
             text = pc.replace_substring(text, ignored, "")
@@ -97,7 +96,9 @@ class Table:
         words = pc.and_not(filled, fits[mark]).to_numpy(zero_copy_only=False)
         return np.where(percent, values / 100, values), words
 
-    def _decimal_mark(self, name: str, text: Column, fits: dict[str, Column]) -> str:
+    def _decimal_mark(
+        self, name: str, text: Column, fits: dict[str, Column], is_money: bool
+    ) -> str:
         import pyarrow.compute as pc
 
         points, commas = (pc.sum(fits[mark], min_count=0).as_py() for mark in ".,")
@@ -107,33 +108,13 @@ class Table:
             return self.decimal or "."
         unclear = pc.and_(fits["."], pc.match_substring_regex(text, f"[{self.doubtful}]"))
         if (row := pc.index(unclear, True).as_py()) >= 0:
+            if is_money:  # which has no three decimals
+                return "." if "," in text[row].as_py() else ","
             raise InputError(
                 f"In column {name!r}, {text[row].as_py()!r} (row {row + 1:,} of the data) could "
                 "have decimals or thousands. Set dataset.decimal=comma or dataset.decimal=point."
             )
         return "."
-
-
-def _require_one_unit(name: str, cells: Column, values: Floats) -> None:
-    """Two currencies cannot be compared, and 30 beside 25% may mean 30%."""
-    import pyarrow.compute as pc
-
-    signs = pc.extract_regex(cells, f"(?P<sign>[{CURRENCIES}%])")
-    if signs.null_count == len(signs):
-        return
-    signs = pc.struct_field(signs, "sign").fill_null("")
-    rows = {sign: pc.index(signs, sign).as_py() for sign in signs.unique().to_pylist() if sign}
-    bare = np.flatnonzero(pc.equal(signs, "").to_numpy(zero_copy_only=False) & (np.abs(values) > 1))
-    if "%" in rows and len(bare):
-        rows[""] = int(bare[0])
-    if len(rows) > 1:
-        one, other = (
-            f"{quoted(cells[row].as_py())} in row {row + 1:,}" for row in [*rows.values()][:2]
-        )
-        raise InputError(
-            f"Column {name!r} mixes units: {one} of the data, and {other}. Convert them to one, or "
-            "list the column under dataset.ignore."
-        )
 
 
 def find_name(name: Any, names: Iterable[str]) -> str:

@@ -15,6 +15,7 @@ from .matrix import Matrix, near_duplicates_note
 from .roles import MOST_CATEGORIES, Roles, assign_roles
 from .spec import DatasetSpec
 from .table import Table, as_texts, default_names, factorize, unique_names
+from .units import require_same_unit, unit_of
 
 
 def select_columns(
@@ -58,7 +59,7 @@ def select_like(table: Table, recipe: dict[str, Any]) -> Matrix:
                 raise InputError(f"The new rows lack the column {name!r}. {advice}") from None
     table = replace(table, columns=found, decimal=table.decimal or recipe["decimal"])
     roles = Roles(id=recipe["id"] if recipe["id"] in found else None, features=names)
-    return _gather(table, roles, recipe["levels"])
+    return _gather(table, roles, recipe["levels"], recipe["units"])
 
 
 def transposed(table: Table) -> Table:
@@ -96,12 +97,22 @@ def transposed(table: Table) -> Table:
     return replace(turned, categories=frozenset(names[: table.annotations]))
 
 
-def _gather(table: Table, roles: Roles, levels: dict[str, list[str]]) -> Matrix:
-    notes = table.notes + roles.notes
+def _gather(
+    table: Table,
+    roles: Roles,
+    levels: dict[str, list[str]],
+    earlier_units: dict[str, str] | None = None,
+) -> Matrix:
+    notes, units = table.notes + roles.notes, {}
 
     def feature(name: str) -> Floats:
         if name not in levels:
-            return table.numbers(name)
+            numbers = table.numbers(name)
+            if unit := unit_of(name, table.columns[name], numbers):
+                units[name] = unit
+            if earlier_units is not None:
+                require_same_unit(name, earlier_units.get(name), unit, numbers)
+            return numbers
         codes, values = factorize(table.columns[name])
         known = {level: code for code, level in enumerate(levels[name])}
         if unseen := [value for value in values if value not in known]:
@@ -113,6 +124,7 @@ def _gather(table: Table, roles: Roles, levels: dict[str, list[str]]) -> Matrix:
         values=_stack([feature(name) for name in roles.features]),
         names=roles.features,
         levels=levels,
+        units=units,
         labels=table.columns[roles.label] if roles.label else None,
         ids=ids,
         id_name=None if ids is None else id_name or "index",

@@ -140,7 +140,7 @@ def test_forms_of_one_measure_are_told_apart():
         whichk.select_k(X, labels=labels, criteria="connectivity", options=options, db="a.db")
     found = surrogates(Database("a.db"))
     assert {row["measure"] for row in found} == {f"connectivity (neighbours={n})" for n in (3, 9)}
-    assert {row["external"] for row in found} == {f"{AMI}(normalizer=max)"}
+    assert {row["external"] for row in found} == {f"{AMI} (normalizer=max)"}
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 
 from support import customers
 from whichk.measures.base import InputError
-from whichk.runner.data import DatasetSpec, from_python
+from whichk.runner.data import DatasetSpec, from_python, load_like
 
 FEATURES = ("age", "income", "visits", "spend")
 RNG = np.random.default_rng(0)
@@ -171,10 +171,49 @@ def test_nor_are_subtotals(take):
     np.testing.assert_allclose(take(pd.concat(parts, ignore_index=True)).X, take(table).X)
 
 
-@pytest.mark.parametrize("row", [2, N - 1])
-def test_a_company_called_total_is_clustered(take, row):
-    table = NUMBERS.assign(company=[f"firm {i}" for i in range(N)])[["company", *NUMBERS]]
-    table.loc[row, "company"] = "Total Energies"
+SHOPS = NUMBERS.assign(shop=[f"shop {i}" for i in range(N)])[["shop", *NUMBERS]]
+
+
+def test_nor_are_statistics_or_a_total_on_top(take):
+    figures = NUMBERS.agg(["sum", "mean", "median", "min", "max", "std", "count"]).round(2)
+    figures.insert(0, "shop", ["Total", "Avg.", "Median", "Min", "Max", "SD", "Count"])
+    for parts in ([SHOPS, figures], [figures[:1], SHOPS], [SHOPS, figures[1:2]]):
+        np.testing.assert_array_equal(take(pd.concat(parts, ignore_index=True)).X, take(SHOPS).X)
+
+
+def test_a_footer_may_stand_in_a_column_of_numbers(take):
+    footer = pd.DataFrame({"income": ["Total", "Source: ONS"], "spend": [1.0, None]})
+    np.testing.assert_array_equal(take(pd.concat([NUMBERS, footer], ignore_index=True)).X, NUMBERS)
+
+
+def test_both_margins_of_a_turned_table_are_left_out(take):
+    genes = pd.DataFrame(RNG.integers(1, 99, (5, 6)), list("abcde")).add_prefix("s")
+    table = genes.assign(Total=genes.sum(axis=1))
+    table.loc["Total"] = table.sum()
+    found = take(table.rename_axis("gene").reset_index(), transpose=True)
+    np.testing.assert_array_equal(found.X, genes.T)
+
+
+def test_a_category_called_total_or_average_loses_no_row(take):
+    for seed in range(25):
+        rng = np.random.default_rng(seed)
+        table = pd.DataFrame({"loss": rng.choice(["Partial", "Total", "None"], 100)})
+        assert (
+            len(take(table.assign(a=rng.integers(1, 6, 100), b=rng.integers(1, 6, 100))).X) == 100
+        )
+
+
+def test_an_object_called_total_among_distances(take):
+    names = ["Shell", "BP", "Eni", "Total"]
+    table = pd.DataFrame(cdist(NUMBERS[:4], NUMBERS[:4]), names, names).reset_index()
+    assert take(table, metric="precomputed").ids == names
+
+
+@pytest.mark.parametrize("name", ["Total Energies", "Max", "SD", "Average"])
+@pytest.mark.parametrize("row", [0, 2, N - 1])
+def test_an_object_named_like_a_statistic_is_clustered(take, row, name):
+    table = SHOPS.copy()
+    table.loc[row, "shop"] = name
     assert len(take(table).X) == N
 
 
@@ -182,6 +221,24 @@ def test_a_company_called_total_is_clustered(take, row):
 def test_mixed_units_are_refused(take, cells):
     with pytest.raises(InputError, match="mixes units.*row 1.*row 2"):
         take(pd.DataFrame({"a": [1.5, 2, 3], "b": cells}))
+
+
+@pytest.mark.parametrize("form", ["${:,}", "R$ {}", "US${}", "CHF {}", "{} kr", "{} zł", "{} EUR"])
+def test_money_is_read(take, form):
+    amounts = [1200, 900, 1300]
+    table = pd.DataFrame({"price": map(form.format, amounts), "b": [1, 7, 2]})
+    assert take(table).X[:, 0].tolist() == amounts
+
+
+@pytest.mark.parametrize(("earlier", "new"), [("{}", "{}%"), ("{}%", "{}"), ("${}", "¥{}")])
+def test_new_rows_in_another_unit_are_refused(take, earlier, new):
+    def table(form):
+        return pd.DataFrame({"a": map(form.format, (10, 50, 30)), "b": [1, 7, 2]})
+
+    recipe = take(table(earlier)).recipe
+    assert len(load_like(table(earlier), recipe).X) == 3
+    with pytest.raises(InputError, match="Write it as it was"):
+        load_like(table(new), recipe)
 
 
 def test_units_that_agree(take):

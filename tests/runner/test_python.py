@@ -1,8 +1,12 @@
 """What the Python functions make of their arguments."""
 
+import copy
+
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
+from sklearn.datasets import make_blobs
 
 import whichk
 from support import customers
@@ -71,6 +75,8 @@ def test_series_are_matched_to_a_part_of_the_rows_or_to_their_ids():
     expected = silhouette(part, part["segment"].to_numpy())
     for labels in (TABLE["segment"], by_id, by_id.rename_axis(None)):
         assert silhouette(part, labels) == expected
+    part.to_csv("part.csv", index=False)
+    assert silhouette("part.csv", by_id) == expected
     with pytest.raises(whichk.InputError, match="different indexes"):
         whichk.agreement(by_id[:90], by_id[30:])
 
@@ -96,6 +102,25 @@ def test_a_users_measure_cannot_change_what_others_read(register, reach):
     register(lambda p: reach(p).sort(), name="meddler")
     with pytest.raises(ValueError, match="read-only"):
         whichk.select_k(TABLE, 3, criteria="meddler")
+
+
+def test_but_it_is_given_a_partition(register):
+    register(lambda p: isinstance(copy.copy(p), whichk.Partition) * p.within, name="own")
+    assert whichk.select_k(TABLE, [4], criteria="own").curves.loc[4, "own"] > 0
+
+
+def test_sparse_rows_far_from_zero_or_with_a_constant_column():
+    X, measures = TABLE[["age", "income"]].to_numpy(), ["silhouette", "dunn", "ratkowsky_lance"]
+    expected = whichk.score(X, TABLE["segment"], measures)
+    for constant in (0.1, 1.7e9):
+        rows = sparse.csr_array(np.c_[X, np.full(len(X), constant)])
+        np.testing.assert_allclose(whichk.score(rows, TABLE["segment"], measures), expected, 1e-6)
+
+
+def test_a_gap_that_stops_at_one_names_a_far_better_k():
+    X = make_blobs(100, 5, centers=5, cluster_std=0.3, random_state=80)[0]
+    found = whichk.select_k(X, criteria="gap_pc")
+    assert found.picks["gap_pc"] == 1 and "k = 5 is far better" in found.notes["gap_pc"]
 
 
 def test_a_users_score_may_hold_numpy_values(register):

@@ -216,7 +216,7 @@ def test_python_and_the_command_line_share_their_work(cli, db):
     assert whichk.Results(db).labels(k=4)["cluster"].tolist() == found.labels(4).tolist()
 
 
-@pytest.mark.parametrize("other", ["k=[1,10]", "k=[11,12]", "k=[9,10,11]"])
+@pytest.mark.parametrize("other", ["k=[1,10]", "k=[9,20]", "k=[11,12]", "k=[9,10,11]"])
 def test_a_smaller_range_anywhere_supersedes_nothing(cli, db, other):
     run = ("run", "criteria=calinski_harabasz", "recommend=false")
     [wide] = cli(*run, *JSON).records
@@ -229,7 +229,7 @@ def test_each_pick_keeps_its_own_range(cli, db):
     cli("run", "criteria=silhouette", "recommend=false", "k=[6,12]")
     rules = ("--rule", "calinski_harabasz=max", "--rule", "silhouette=max")
     assert cli("picks", *rules, *JSON).records == cli("picks", *JSON).records
-    assert "calinski_harabasz on 1..5" in cli("picks").out
+    assert "silhouette on 6..12" in cli("picks").out
     assert "different ranges" in cli("compare").err
     curves = whichk.plot("curves", db).axes
     assert [axes.lines[0].get_xdata()[-1] for axes in curves[:2]] == [5, 12]
