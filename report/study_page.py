@@ -12,7 +12,7 @@ from ..measures.base import InputError
 from ..measures.wording import counted
 from ..storage import queries
 from ..storage.comparing import Comparison, compare
-from ..storage.comparing.selecting import Selection
+from ..storage.comparing.selecting import SelectedRuns
 from ..storage.database import Database, rows
 from ..storage.naming import dataset_units, distinct_names
 from ..storage.queries import Records
@@ -36,7 +36,7 @@ COMPARED = (
 
 
 def study_page(
-    db: Database, selection: Selection, filters: Mapping[str, Any], by: list[str]
+    db: Database, selection: SelectedRuns, filters: Mapping[str, Any], by: list[str]
 ) -> dict[str, Any]:
     asked: Records = [
         run | {"dataset": name} for run, name in zip(selection.runs, dataset_units(selection.runs))

@@ -106,29 +106,28 @@ def _end_of_data(table: Table, subtotals: list[int]) -> int:
 
 
 def _may_be_summary(table: Table, row: int) -> bool:
-    name = _name(table, row)
-    return bool(_is_note(table, row) or _TOTAL.fullmatch(name) or _statistics(name)) or (
-        not name and not all(_cells(table, row))
-    )
+    if not (name := _name(table, row)):
+        return not all(_cells(table, row))
+    return bool(_TOTAL.fullmatch(name) or _statistics(name)) or _is_note(table, row)
 
 
 def _is_summary(table: Table, row: int, data: Indices) -> bool:
-    name, cells = _name(table, row), _cells(table, row)
-    if not name:  # as a spreadsheet's own sums are, and then every figure must be one
+    if not (name := _name(table, row)):  # as a spreadsheet leaves its sums, so all must be
         checks = _matches(table, row, data, np.nansum)
         return len(data) > 3 and list(islice(checks, 2)) == [True, True] and all(checks)
     if _is_note(table, row):
         return True
-    if _TOTAL.fullmatch(name) and (cells[0] == name or "total" in name.lower()):
-        others = table.texts(list(table.columns)[cells.index(name)])
-        if others.count(name) == 1:  # else it is a category
+    if _TOTAL.fullmatch(name):
+        place = _cells(table, row).index(name)
+        is_category = table.texts(list(table.columns)[place]).count(name) > 1
+        if not is_category and (place == 0 or "total" in name.lower()):
             return True
     return len(data) > 1 and any(_holds(table, row, data, each) for each in _statistics(name))
 
 
 def _is_note(table: Table, row: int) -> bool:
-    cells = _cells(table, row)
-    return sum(map(bool, cells)) == 1 < len(cells) and bool(_FOOTNOTE.fullmatch(_name(table, row)))
+    is_worded_so = len(table.columns) > 1 and _FOOTNOTE.fullmatch(_name(table, row))
+    return bool(is_worded_so) and sum(map(bool, _cells(table, row))) == 1
 
 
 def _statistics(name: str) -> list[Statistic]:
@@ -154,7 +153,10 @@ def _matches(table: Table, row: int, data: Indices, statistic: Statistic) -> Ite
 
 
 def _name(table: Table, row: int) -> str:
-    return next((cell for cell in _cells(table, row) if cell and not decimal_marks(cell)), "")
+    texts = (
+        _cell(each, row) for each in table.columns.values() if not isinstance(each, np.ndarray)
+    )
+    return next((cell for cell in texts if cell and not decimal_marks(cell)), "")
 
 
 def _cells(table: Table, row: int) -> list[str]:

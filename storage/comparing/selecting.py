@@ -23,7 +23,7 @@ _ALSO_READ = ("status", "started_at", "accepted_k", "sweep_id", "k_min", "k_max"
 
 
 @dataclass
-class Selection:
+class SelectedRuns:
     runs: Records  # the finished ones, in the order in which they were last asked for
     not_done: int
 
@@ -36,7 +36,7 @@ def select_runs(
     since: Any = None,
     until: Any = None,
     **filters: Any,
-) -> Selection:
+) -> SelectedRuns:
     """The runs that pass every filter, each with its value for `keys`."""
     where = dict(where or {}) | ({"tag": tag} if listed(tag) else {})
     keys = [*keys, *where]
@@ -60,7 +60,7 @@ def select_runs(
     done = [run for run in runs if run["status"] == DONE]
     if not done:
         raise InputError("No finished run matches. See `whichk list runs`.")
-    return Selection(done, len(runs) - len(done))
+    return SelectedRuns(done, len(runs) - len(done))
 
 
 def groups(runs: Records, keys: Sequence[str]) -> Iterator[tuple[dict[str, Any], list[int]]]:

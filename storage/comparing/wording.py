@@ -9,7 +9,7 @@ from ...measures.wording import counted, listing
 from ..records import RECOMMENDED
 from .figures import rank_test
 from .panel import Panel
-from .selecting import Selection
+from .selecting import SelectedRuns
 
 MOST_GROUPS = 8
 FEW_DATASETS = 10  # below this, the chi-squared approximation is rough
@@ -98,7 +98,7 @@ def by_group(groups: Sequence[tuple[Mapping[str, Any], list[str], bool]]) -> lis
     return notes
 
 
-def reading(view: str, selection: Selection, whole: Panel, panels: Sequence[Panel]) -> list[str]:
+def reading(view: str, selection: SelectedRuns, whole: Panel, panels: Sequence[Panel]) -> list[str]:
     """What holds for every group."""
     notes = []
     if repeats := len(whole.runs) - len({run["sweep_id"] for run in whole.runs}):
