@@ -16,7 +16,7 @@ import whichk
 from postgres import Postgres
 
 STUDY = [sys.executable, "-m", "whichk", "run", "-m", "dataset=iris,wine", "clusterer=kmeans,ward"]
-STUDY += ["seed=0,1,2", "options.gap_pc.references=20", "options.prediction_strength.repeats=10"]
+STUDY += ["seed=0,1,2", "criteria=[default,clest]"]  # long enough that most kills land in the work
 QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 
 
