@@ -113,3 +113,10 @@ def test_resampling_methods_record_their_sample():
     options = {"gap_pc": {"sample_size": 300, "references": 10}}
     found = whichk.select_k(blobs(2_000)[0], range(1, 6), criteria="gap_pc", options=options)
     assert found.picks["gap_pc"] == 3 and found.run.curves[0].scores[3].sample_size == 300
+
+
+def test_a_sample_with_no_crossing_still_has_an_error():
+    labels = np.arange(51_000) % 2
+    X = np.random.default_rng(0).normal(size=(len(labels), 2)) + 50 * labels[:, None]
+    found = whichk.score(X, [labels], "connectivity")
+    assert found.iloc[0, 0] == 0 and found.attrs["errors"]["connectivity"][2] > len(labels) / 2_000
