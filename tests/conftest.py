@@ -62,6 +62,15 @@ def command():
     return run
 
 
+@pytest.fixture
+def register(monkeypatch):
+    """Registers a measure for one test."""
+    from whichk.measures import registry
+
+    monkeypatch.setattr(registry, "_MEASURES", registry.measures())
+    return registry.register_measure
+
+
 @pytest.fixture(scope="session")
 def postgres_server():
     if not Postgres.programs():

@@ -51,12 +51,6 @@ def assert_replays(row, *function, **how):
     assert again.violated and (again.left, again.right) == (stored["left"], stored["right"])
 
 
-@pytest.fixture
-def register(monkeypatch):
-    monkeypatch.setattr(registry, "_MEASURES", registry.measures())
-    return registry.register_measure
-
-
 @pytest.mark.parametrize("name", EXPECTED)
 def test_known_verdicts_and_their_counterexamples(name):
     expected = dict(EXPECTED[name])

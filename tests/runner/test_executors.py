@@ -55,7 +55,7 @@ def test_local_processes(cli, command, folder):
     study = ["run", "-m", "seed=range(6)", "dataset=iris,wine", "clusterer=kmeans,ward", *SETTINGS]
     (folder / "meet").touch()
     command(*study, "jobs=2", "memory=8")
-    assert len(list(folder.glob("pid-*"))) >= 2  # joblib replaces a worker that has grown
+    assert len(list(folder.glob("pid-*"))) == 2
     assert_equals_serial(cli, study)
 
 

@@ -10,7 +10,6 @@ from sklearn.datasets import make_blobs
 
 import whichk
 from support import customers
-from whichk.measures import registry
 
 TABLE = customers()
 
@@ -79,12 +78,6 @@ def test_series_are_matched_to_a_part_of_the_rows_or_to_their_ids():
     assert silhouette("part.csv", by_id) == expected
     with pytest.raises(whichk.InputError, match="different indexes"):
         whichk.agreement(by_id[:90], by_id[30:])
-
-
-@pytest.fixture
-def register(monkeypatch):
-    monkeypatch.setattr(registry, "_MEASURES", registry.measures())
-    return whichk.register_measure
 
 
 @pytest.mark.parametrize(
