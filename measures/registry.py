@@ -1,12 +1,12 @@
 """The one place where a measure is declared. Presets, listings, docs and tests all read it."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
-from typing import Any, Literal
+from typing import Any, Literal, SupportsFloat
 
-from .base import InputError, unknown
-from .options import option_defaults
+from .base import InputError, Score, unknown
+from .options import option_defaults, plain
 from .read_only import is_ours, read_only
 from .rules import Rule, make_rule
 
@@ -52,12 +52,22 @@ class Measure:
         if is_ours(self.function):
             return self.function(subject, **options)
         try:
-            return self.function(read_only(subject), **options)
+            result = self.function(read_only(subject), **options)
         except ValueError as error:
             if "read-only" not in str(error):
                 raise
             advice = "arrays are read-only. Change a copy, such as p.X.copy()"
             raise InputError(f"{self.name} writes into its partition, whose {advice}.") from error
+        return self._storable(result)
+
+    def _storable(self, result: Any) -> Any:
+        """A user's result, which may hold numpy values or be no number at all."""
+        value = result.value if isinstance(result, Score) else result
+        if not isinstance(value, SupportsFloat | None) or getattr(value, "ndim", False):
+            raise InputError(f"{self.name} must return one number, not {result!r:.60}.")
+        if not isinstance(result, Score):
+            return result
+        return replace(result, sample_size=plain(result.sample_size), details=plain(result.details))
 
     def says_one(self, rule: Rule) -> bool:
         """Whether, under `rule`, it can answer k = 1 on data without clusters."""

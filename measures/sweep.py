@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, Literal, SupportsFloat, TypeVar
+from dataclasses import dataclass, replace
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 
-from .base import InputError, Labels, Score, Undefined
+from .base import Labels, Score, Undefined
 from .labels import encode, encode_each
-from .options import plain, resolve_options
+from .options import resolve_options
 from .partition import Partition
 from .registry import Measure, get_measure
 from .shared.memo import Memo
@@ -167,8 +167,6 @@ def _score(sweep: Sweep, measure: Measure, k: int, options: Mapping[str, Any]) -
         score = result if isinstance(result, Score) else Score(result)
         if result is None:
             raise Undefined("its function returned None")
-        if not isinstance(score.value, SupportsFloat | None) or getattr(score.value, "ndim", False):
-            raise InputError(f"{measure.name} must return one number, not {result!r:.60}.")
         if score.value is None or math.isnan(score.value):
             raise Undefined(score.reason or "its formula gives no number here")
     except Undefined as why:
@@ -176,8 +174,7 @@ def _score(sweep: Sweep, measure: Measure, k: int, options: Mapping[str, Any]) -
     except (ArithmeticError, np.linalg.LinAlgError) as error:
         return Score(None, reason=f"its arithmetic fails here ({error})")
     se = None if score.se is None or math.isnan(score.se) else float(score.se)
-    value = float(score.value) + 0.0  # adding 0 turns -0 into 0
-    return Score(value, se, plain(score.sample_size), score.reason, plain(score.details))
+    return replace(score, value=float(score.value) + 0.0, se=se)  # adding 0 turns -0 into 0
 
 
 def _subject(sweep: Sweep, measure: Measure, k: int) -> Any:

@@ -36,9 +36,8 @@ def _ask(spec: Spec, content: str) -> Question:
     if spec.model:
         load_model(spec.model)  # so that a bad one is refused before any work
     versions = model_version(spec.model), installed("numpy"), installed("numba")
-    return Question(
-        digest(content, spec.seed, versions, versions_of(*clusterers())), spec.seed, spec.model
-    )
+    key = digest(content, spec.seed, versions, versions_of(*clusterers()))
+    return Question(key, spec.seed, spec.model)
 
 
 @dataclass

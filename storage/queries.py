@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import Connection, func, select
 
-from ..measures.base import InputError, Score, canonical, unknown
+from ..measures.base import InputError, Score, canonical, listed, unknown
 from ..measures.rules import Curve, Pick, Rule, apply_rule, majority, make_rule
 from . import schema as s
 from .database import Database, rows
@@ -22,15 +22,14 @@ Records = list[dict[str, Any]]
 def picks(db: Database, rules: Mapping[str, Any] | None = None, **filters: Any) -> Records:
     """Rows of v_picks. `rules` gives some criteria another rule, applied to the stored values."""
     with db.reading() as connection:
-        found = rows(connection, filtered(connection, v_picks, select(v_picks), **filters))
+        query = filtered(connection, v_picks, select(v_picks), **filters)
+        # Under new rules the majority needs its voters, whichever criteria are shown.
+        if shown := listed(filters.pop("criterion", None) if rules else None):
+            query = filtered(connection, v_picks, select(v_picks), **filters)
+        found = rows(connection, query)
         if rules:
-            # The majority needs its voters, whichever criteria are shown.
-            unfiltered = filtered(
-                connection, v_picks, select(v_picks), **filters | {"criterion": None}
-            )
-            shown = {row["criterion"] for row in found}
-            _apply_rules(connection, found := rows(connection, unfiltered), rules)
-            found = [row for row in found if row["criterion"] in shown]
+            _apply_rules(connection, found, rules)
+    found = [row for row in found if not shown or row["criterion"] in shown]
     for row in found:
         del row["curve_id"]
     return sorted(

@@ -34,7 +34,8 @@ def run(args: Namespace) -> None:
     load_plugins(args.plugin)
     names = [n if n in PRESETS else get_measure(n).name for n in args.measures] or None
     db = Database(args.db, create=args.run is None)
-    db.require_writable()
+    if args.run is not None:
+        db.require_writable()
     try:
         if args.run is None:
             records = axiom_records(names, seed=args.seed)

@@ -11,9 +11,7 @@ from ...measures.base import InputError, Points
 from ...measures.shared.threads import usable_cores, using_threads
 from ...measures.wording import counted
 from ..data import Dataset, DatasetSpec, expand, load
-from ..recommendation.evaluation import (
-    criterion_picks,
-)
+from ..recommendation.evaluation import criterion_picks
 from ..recommendation.examples import Problem, generated_problem, lessons, make_example
 from ..recommendation.training import adapt, comparison, from_scratch
 from .common import add_database, note

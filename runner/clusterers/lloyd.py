@@ -220,7 +220,7 @@ def _draw_row(rows: Any, work: _Work) -> int:
 @_inner
 def _seed(rows: Any, work: _Work, given: int, k: int) -> float:
     """Extend the first `given` centres to `k` by greedy k-means++, and return their inertia."""
-    inertia = _assign(rows, work, given, np.bool_(False))
+    inertia = _assign(rows, work, given, np.bool_(False))  # a literal would compile it twice
     for c in range(given, k):
         trials = len(work.totals) if c else 1
         for trial in range(trials):
@@ -326,7 +326,10 @@ def best_starts(
 
 @kernel
 def split(rows: Any, labels: Labels, k: int, seed: Any, iterate: bool, centres: Floats) -> float:
-    """Put the means of `labels` and a k-th centre into `centres`, and return their inertia."""
+    """Put the means of `labels` and a k-th centre into `centres`, and return their inertia.
+
+    This competes with the fresh starts at k, so that inertia never rises with k.
+    """
     work = _new_work(rows, k)
     _forget_rows(work)
     _copy(work.sums, work.centres, k)

@@ -91,10 +91,8 @@ def transposed(table: Table) -> Table:
         for row, texts in zip(rows, cells):
             columns[row] = pa.chunked_array([texts])
     index = ("sample", samples) if table.has_header else None
-    turned = Table(
-        dict(zip(names, columns)), bool(header), index, decimal=table.decimal, notes=notes
-    )
-    return replace(turned, categories=frozenset(names[: table.annotations]))
+    named, categories = dict(zip(names, columns)), frozenset(names[: table.annotations])
+    return Table(named, bool(header), index, categories, decimal=table.decimal, notes=notes)
 
 
 def _gather(

@@ -106,11 +106,11 @@ def _rare_rows(space: Space) -> Indices:
     limit = 1.5 * np.quantile(near[:, 0], 0.95)
     probes = probes[near[:, 2] <= max(limit, np.median(near[:, 2]))]
     away = np.concatenate(space.map_blocks(lambda _, block: block.min(axis=1), targets=probes))
-    outermost = np.argsort(-away, kind="stable")
     count = min(int((away > limit).sum()), 4 * RARE_ROWS)
-    far, edge = outermost[:count], outermost[count : count + 5_000]
     if count <= 10:
-        return far[:0]
+        return np.empty(0, int)
+    outermost = np.argsort(-away, kind="stable")
+    far, edge = outermost[:count], outermost[count : count + 5_000]
     # A tail fades into the rest, row by row, whereas a cluster's rows are much nearer each other.
     between = space.take(far).matrix()
     margin = max(1.5, 4 / space.m)  # on a line, chance leaves wider gaps
