@@ -18,7 +18,7 @@ import whichk
 from timing import HEADER, Row, data, timed
 from whichk.datasets import DatasetSpec, load
 from whichk.geometry.blanks import mark_blanks
-from whichk.recommendation import recommend_matrix
+from whichk.recommendation.pipeline import recommend_matrix
 from whichk.recommendation.sampling.columns import or_plain, side_by_side
 
 
@@ -48,12 +48,14 @@ def timings():
         yield Row(f"`recommend`, {name}", seconds, check=f"k = {found.k}")
 
 
-def labelled_sets(folder, noise_label):
+def labelled_files(folder):
     for entry in pd.read_csv(Path(folder, "index.csv"), dtype=str).to_dict("records"):
-        path, metric = (
-            next(Path(folder).glob(f"{entry['name']}.*")),
-            entry.get("metric", "euclidean"),
-        )
+        path = next(Path(folder).glob(f"{entry['name']}.*"))
+        yield entry, entry.get("metric", "euclidean"), path
+
+
+def labelled_sets(folder, noise_label):
+    for entry, metric, path in labelled_files(folder):
         spec = DatasetSpec(path=str(path), label="label", noise_label=noise_label)
         yield entry, metric, load(spec, metric)
 

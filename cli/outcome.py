@@ -8,6 +8,7 @@ from statistics import fmean
 from ..common.wording import counted, listing
 from ..query import listings
 from ..query.findings import findings_of
+from ..query.specs import earlier_hints
 from ..runner.execution.recorder import Values
 from ..runner.execution.study import Plan
 from ..storage.database import Database
@@ -89,6 +90,11 @@ def _show_answers(db: Database, plan: Plan, done: Collection[int | None]) -> Non
             with db.reading() as connection:
                 run = load_run(connection, work.run.id or 0)
             found = findings_of(run, db, dataset, work.spec.clusterer, work.spec.jobs)
+            if work.question and not work.question.hints.answers and _had_answers(db, run):
+                note(
+                    f"This spec lacks the earlier answers on {run.dataset}. "
+                    "`whichk ask --questions 0` applies them again."
+                )
             if batch.prepared:
                 found.data.use(batch.prepared.transform)
             for place, answer in enumerate(found.headline_answers()):
@@ -105,6 +111,10 @@ def _show_answers(db: Database, plan: Plan, done: Collection[int | None]) -> Non
                     shown.add(maker)
                     print()
                     show_clusters(clustering, title, MOST_CLUSTERS)
+
+
+def _had_answers(db: Database, run: RunRecord) -> bool:
+    return bool(earlier_hints(db, run).keys() & {"same", "different"})
 
 
 def _show_accuracy(runs: list[RunRecord]) -> None:

@@ -84,7 +84,7 @@ def planned(specs: Sequence[Spec], git_commit: str | None = None, refuse: bool =
             changes[text] = text
     note(*abridged(changes, kind=lambda _: "changed"))
     note(*dict.fromkeys(text for work in plan.works for text in _changed_code(work)))
-    note(*abridged({t: t for work in plan.works if work.given for t in work.given.notes}))
+    note(*abridged({t: t for work in plan.works for t in work.notes}))
     for name in dict.fromkeys(name for b in plan.batches for _, _, c in b.specs for name in c.idle):
         note(f"options.{name} has no effect, since {name} is not among the criteria.")
     return plan

@@ -12,7 +12,7 @@ from .spec import DatasetSpec
 
 _ALWAYS = {"name", "factors", "true_k", "graph"}
 _COLUMNS = {"id", "features", "ignore", "encode", "transpose"}
-_GIVEN = _COLUMNS | {"join", "label", "noise_label", "missing", "missing_values"}
+_GIVEN = _COLUMNS | {"join", "label", "noise_label", "known", "missing", "missing_values"}
 _BY_SHAPE = {
     "matrix": _GIVEN,
     "table": _GIVEN | {"text", "days", "date_format"},

@@ -11,7 +11,13 @@ import numpy as np
 
 from ..common.base import Indices, Labels, Points, canonical
 from ..geometry.variables import Variable
-from .columns.attributes import Attribute, feature_attributes, other_attributes, variables_of
+from .columns.attributes import (
+    Attribute,
+    feature_attributes,
+    known_kinds,
+    other_attributes,
+    variables_of,
+)
 from .columns.recipe import Recipe
 from .matrix import Originals
 from .readers.table import Table
@@ -45,6 +51,7 @@ class Dataset:
     graph: Points | None = None  # symmetric sparse weights between the rows of X
     unused: Table | None = None  # the input's columns that are neither features nor the id
     text_column: str | None = None
+    known_column: str | None = None
     originals: Originals | None = None  # such as the genes, where `dataset.obsm` was clustered
 
     @cached_property
@@ -101,6 +108,13 @@ class Dataset:
         if self.unused is None or self.text_column is None:
             return None
         return self.unused.only([self.text_column]).at(self.kept).texts(self.text_column)
+
+    @cached_property
+    def known(self) -> dict[int, str]:
+        """By row of X, the kinds in `dataset.known`."""
+        if self.unused is None or (name := self.known_column) is None:
+            return {}
+        return known_kinds(self.unused.only([name]).at(self.kept).columns[name])
 
     def graph_after(self, transform: Transform) -> Points | None:
         """The graph to cluster on. One found in the file does not describe transformed rows."""

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..common.base import InputError
+from ..common.base import InputError, listed
 from ..geometry.metrics import get_metric
 from .applicable import refuse_idle_settings
 from .bundled import read_bundled
@@ -32,7 +32,7 @@ from .readers.genepattern import find_cls, read_cls
 from .readers.limits import check_shape
 from .readers.sources import read_file, read_labels, read_object
 from .readers.summaries import without_summaries
-from .readers.table import Column, Table
+from .readers.table import Column, Table, find_name
 from .readers.vectors import with_vectors_spread
 from .spec import DatasetSpec
 
@@ -122,6 +122,8 @@ def _build(
     if isinstance(source, Matrix) and spec.features is None:
         source = only_genes(source)
     source = _objects(source, spec, metric, path)
+    if spec.known:
+        spec = replace(spec, ignore=[*listed(spec.ignore), spec.known])
     joined = read_joined(spec, source)
     own = own_settings(spec, source, joined)
     if isinstance(source, Table):
@@ -145,7 +147,12 @@ def _build(
         stored = read_file(Path(str(spec.graph)).expanduser(), DatasetSpec())
         matrix.graph = GivenGraph(stored.values if isinstance(stored, Matrix) else stored)
     decimal = source.decimal if isinstance(source, Table) else None
-    return finish(matrix, spec.name or name, spec, metric, decimal)
+    dataset = finish(matrix, spec.name or name, spec, metric, decimal)
+    if not spec.known:
+        return dataset
+    return replace(
+        dataset, known_column=find_name(spec.known, (matrix.unused or Table({})).columns)
+    )
 
 
 def _without_prose_ids(matrix: Matrix, metric: str) -> Matrix:

@@ -29,6 +29,8 @@ class DatasetSpec:
     true_k: Any = None  # a number, or a list of accepted ones
     noise_label: Any = None
 
+    known: str | None = None  # a column with the kinds of a few rows, as hints
+
     factors: dict[str, Any] = field(default_factory=dict)  # its place in a benchmark's design
 
     # Roles of columns. Each list may also be a single name, and may hold patterns such as CD*.

@@ -6,13 +6,15 @@ from dataclasses import dataclass
 from statistics import median_high, multimode
 
 from ..common.base import InputError, unknown
+from ..common.confidence import EARNED
 from ..common.options import checked
 from ..common.wording import counted, listing
 from ..measures.settings import Setting, as_setting, in_order, k_of, name_of
-from ..storage.records import RECOMMENDED, LevelRecord
+from ..storage.records import HINTED, RECOMMENDED, LevelRecord
 from .summary import RunSummary
 
 GIVEN, SEGMENTED = "given", "a segmentation, in place of natural clusters"
+UNDECIDED = "the likeliest split of rows that are too few to tell"
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,10 @@ class Answer:
 
     @property
     def in_words(self) -> str:
+        if self.why == UNDECIDED:
+            return f"Too few rows to tell; perhaps {self.k} clusters"
+        if self.k == 1 and self.level and self.level.confidence < EARNED and not self.is_given:
+            return "No clear clusters"
         return f"{self.k} segments" if self.why == SEGMENTED else k_in_words(self.k)
 
     @property
@@ -121,10 +127,13 @@ def _recommended(run: RunSummary, number: int | None) -> Answer:
         )
     level = found.answer if number is None else found.levels[number - 1]
     why = f"recommended with confidence {level.confidence:.2f}"
+    why += found.hints and HINTED + found.hints
     if found.k_min == found.k_max:
         why = GIVEN
     elif not found.natural:
         why = SEGMENTED
+    elif found.undecided and level is found.answer:
+        why = UNDECIDED
     elif level is not found.answer:
         why = f"level {number} of the recommendation, with confidence {level.confidence:.2f}"
     return Answer(level.k, why, level=level)

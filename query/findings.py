@@ -79,7 +79,10 @@ class Findings:
                 self._names[found.identity] = load_names(
                     connection, self.summary.study, found.identity
                 )
-        found.names = self._names.setdefault(found.identity, {})
+        known = {
+            c: name for c, name in enumerate(answer.level.names if answer.level else ()) if name
+        }
+        found.names = self._names.setdefault(found.identity, known)
         return found
 
     def levels(self) -> list[Clustering]:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, Text, cast, literal, select
 
 from ..storage import schema as s
 from ..storage.database import Database
@@ -29,6 +29,21 @@ def standing_requests(connection: Connection, run: RunRecord) -> list[RequestRec
     return [each for each in load_requests(connection, run_id=run.id) if each.id in ids]
 
 
+def earlier_hints(db: Database, run: RunRecord) -> Settings:
+    """The last that the study was given on this dataset. Row numbers hold for one version only."""
+    query = select(s.requests.c.spec, s.datasets.c.version).join_from(s.requests, s.runs)
+    query = query.join(s.studies).join(s.preparations).join(s.datasets)
+    query = query.where(s.studies.c.name == run.study, s.runs.c.dataset == run.dataset)
+    query = query.where(cast(s.requests.c.spec, Text).contains(literal('"hints"', Text)))
+    with db.reading() as connection:
+        for spec, version in connection.execute(query.order_by(s.requests.c.requested_at.desc())):
+            hints = spec.get("hints")
+            is_own = version == run.preparation.dataset.version
+            if hints is not None and (is_own or hints.get("by") != "row"):
+                return hints
+    return {}
+
+
 def written_out(request: RequestRecord) -> list[Settings]:
     """The request's spec with its rules and options pinned, in as many parts as that takes."""
     return [request.spec | part for part in request.resolved or [{}]]
@@ -52,7 +67,8 @@ def run_spec(db: Database, run_id: int) -> tuple[Settings, list[str]]:
         parts = [part for each in standing_requests(connection, run) for part in written_out(each)]
     leading = next((part for part in reversed(parts) if _covers(part, run)), parts[-1])
     spec = {key: leading[key] for key in ("study", "dataset", "clusterer")} | leading
-    spec["recommend"] = next((p["recommend"] for p in reversed(parts) if p["recommend"]), False)
+    recommending = next((part for part in reversed(parts) if part["recommend"]), {})
+    spec |= {"recommend": recommending.get("recommend", False), "hints": recommending.get("hints")}
     for key in ("measures", "plugins"):
         spec[key] = _distinct([each for part in parts for each in part[key]])
     if len(batches := _distinct([part["criteria"] for part in parts])) > 1:

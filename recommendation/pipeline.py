@@ -1,12 +1,15 @@
 """From a clean matrix to a recommendation."""
 
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, fields, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from ..common.base import Indices, Points
+from ..common.confidence import EARNED
+from ..common.memo import lazy
 from ..geometry.metrics import get_metric
 from ..geometry.stacks import adjusted_rands
 from ..geometry.variables import Variable
@@ -20,6 +23,9 @@ from .decision.model import Model, ModelPath, load_model, signs_of
 from .decision.ranking import Ranking, rank
 from .decision.repeated_columns import decided_by, repeated_variables, without
 from .decision.segmenting import segment_all
+from .hints.hints import NO_HINTS, Hints, Pair
+from .hints.posterior import with_hints
+from .hints.questions import choose_questions
 from .result import Alternative, Level, Recommendation, with_levels
 from .sampling.sample import Data, Sample, draw_sample
 from .sampling.views import GIVEN, RESCALED
@@ -27,33 +33,106 @@ from .shares import Shares
 
 ALTERNATIVES = 4
 MOST_CONFIDENT = 0.99  # and less on few rows, which prove little whatever the model thinks
+FEW_ROWS = 150  # with fewer, an answer of "no clusters" that is not earned gives way to a split
+SETTLED = 0.95  # an expected agreement that more hints would change little
 SAFE_EXPONENT = 200  # of 2; the squares of numbers far beyond it overflow or vanish
 
 
-def recommend_matrix(
-    X: Points,
-    metric: str = "euclidean",
-    ks: Iterable[int] | None = None,
-    seed: int = 0,
-    model: ModelPath = None,
-    *,
-    variables: tuple[Variable, ...] = (),
-    graph: Points | None = None,
-    min_size: float | None = None,
-    storable_rows: Indices | None = None,
-) -> Recommendation:
-    """The best partition of the preprocessed `X`, with k in `ks` if those are given.
+def recommend_matrix(X: Points, *arguments: Any, **options: Any) -> Recommendation:
+    """The unaided answer. It takes the arguments of `Search.of`."""
+    return Search.of(X, *arguments, **options).recommend()
 
-    `min_size` is the least share or number of rows in a cluster. The assigners hold no row that
-    is not among `storable_rows`; None allows any.
-    """
-    limits, ranker = make_limits(ks, min_size, X.shape[0]), load_model(model)
-    scale = _safe_scale(X)
-    data = Data(X if scale == 1 else X * scale, metric, variables, graph)
-    found, ranking = _recommend(data, limits, ranker, seed, storable_rows)
-    if ranking and get_metric(metric).has_coordinates:
-        found = _with_repeats(found, ranking, data, limits, ranker, seed, storable_rows)
-    return found if scale == 1 else with_levels(found, partial(_scaled, scale))
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    """The candidates for some data. They are made once, and hints only weigh them anew."""
+
+    given: Data
+    limits: Limits
+    model: Model
+    seed: int
+    storable: Indices | None = None  # the rows that assigners may hold; None allows any
+
+    @classmethod
+    def of(
+        cls,
+        X: Points,
+        metric: str = "euclidean",
+        ks: Iterable[int] | None = None,
+        seed: int = 0,
+        model: ModelPath = None,
+        *,
+        variables: tuple[Variable, ...] = (),
+        graph: Points | None = None,
+        min_size: float | None = None,
+        storable_rows: Indices | None = None,
+    ) -> "Search":
+        """In the preprocessed `X`, with k in `ks` if those are given.
+
+        `min_size` is the least share or number of rows in a cluster.
+        """
+        data, limits = Data(X, metric, variables, graph), make_limits(ks, min_size, X.shape[0])
+        return cls(data, limits, load_model(model), seed, storable_rows)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy goes without the candidates, which are large and can be made again."""
+        return {each.name: getattr(self, each.name) for each in fields(self)}
+
+    @lazy
+    def scale(self) -> float:
+        return _safe_scale(self.given.X)
+
+    @lazy
+    def data(self) -> Data:
+        return self.given if self.scale == 1 else replace(self.given, X=self.given.X * self.scale)
+
+    @lazy
+    def sample(self) -> Sample:
+        return draw_sample(self.data, self.seed)
+
+    @lazy
+    def ranking(self) -> Ranking:
+        """Before any hints."""
+        return rank(self.data, self.sample, self.model, self.seed, self.limits.ks)
+
+    def recommend(
+        self, hints: Hints = NO_HINTS, title: Callable[[int], str] = str
+    ) -> Recommendation:
+        """`title` names a row, should the answer contradict a hint on it."""
+        found = self.decide(hints)
+        if self.sample.views and get_metric(self.data.metric).has_coordinates and not hints:
+            found = _with_repeats(found, self)
+        if hints:
+            found = with_levels(found, lambda each: _named(each, hints))
+            if wrong := hints.contradicted_by(found.labels):
+                note = evidence.contradictions_note(wrong, title)
+                found = replace(found, notes=(*found.notes, note))
+            found = replace(found, _hints=hints)
+        return found if self.scale == 1 else with_levels(found, partial(_scaled, self.scale))
+
+    def questions(self, hints: Hints, count: int, skipped: Collection[int] = ()) -> list[Pair]:
+        """The pairs most worth asking about, none of them with a `skipped` row."""
+        if not self.sample.views:
+            return []
+        return choose_questions(self._after(hints), self.limits, hints, skipped, count, self.seed)
+
+    def decide(self, hints: Hints = NO_HINTS) -> Recommendation:
+        """The answer and its levels, with no look at what they repeat or contradict."""
+        if not self.sample.views:
+            return _without_candidates(
+                self.data, self.sample, self.limits, self.seed, self.storable
+            )
+        ranking = self._after(hints)
+        selector = Selector(self.data, ranking, self.limits, self.seed, self.storable, bool(hints))
+        return _decided(selector, _confidences(ranking, self.model))
+
+    def _after(self, hints: Hints) -> Ranking:
+        says_something = hints.answers or len(hints.known) > 1
+        return with_hints(self.ranking, hints, self.data) if says_something else self.ranking
+
+
+def _named(level: Level, hints: Hints) -> Level:
+    return replace(level, names=hints.cluster_names(level.labels))
 
 
 def _scaled(scale: float, level: Level) -> Level:
@@ -67,17 +146,13 @@ def _safe_scale(X: Points) -> float:
     return 2.0 ** -max(exponent, -1000) if abs(exponent) > SAFE_EXPONENT else 1
 
 
-def _recommend(
-    data: Data, limits: Limits, model: Model, seed: int, storable: Indices | None
-) -> tuple[Recommendation, Ranking | None]:
-    sample = draw_sample(data, seed)
-    if not sample.views:
-        return _without_candidates(data, sample, limits, seed, storable), None
-    ranking = rank(data, sample, model, seed, limits.ks)
+def _decided(selector: Selector, confidences: dict[int, float]) -> Recommendation:
+    data, ranking, limits = selector.data, selector.ranking, selector.limits
     sample, favourite = ranking.sample, ranking.favourite
-    chosen = Selector(data, ranking, limits, seed, storable).select()
+    is_even = favourite.k == 1 and confidences[1] < EARNED and data.n < FEW_ROWS
+    undecided = selector.likeliest_split() if is_even else None
+    chosen = undecided or selector.select()
     answer, labelling = chosen.levels[0]
-    confidences = _confidences(ranking, model)
     levels = [_level(*each, confidences.get(each[0].k, 0.0)) for each in chosen.levels]
     others = _alternatives(ranking, confidences, limits, levels[0].k)
 
@@ -88,22 +163,27 @@ def _recommend(
         notes.append(evidence.favoured_note(ranking, confidences[favourite.k], limits))
     if labelling.misplaced:
         notes.append(evidence.unplaceable_note(labelling.misplaced))
-    found = Recommendation(
+    if undecided:
+        reasons = evidence.explain_undecided(data.n, confidences[1])
+    elif chosen.natural:
+        reasons = evidence.explain(ranking, answer, levels[0].confidence, others)
+    else:
+        reasons = evidence.explain_segments(ranking)
+    return Recommendation(
         **vars(levels[0]),
         levels=tuple(sorted(levels, key=lambda each: each.k)),
         natural=chosen.natural,
-        evidence=evidence.explain(ranking, answer, levels[0].confidence, others)
-        if chosen.natural
-        else evidence.explain_segments(ranking),
+        evidence=reasons,
         notes=tuple(notes),
         alternatives=others,
         favoured_k=favourite.k if chosen.ruled_out and favourite.k != answer.k else None,
         sample_size=sample.drawn if sample.drawn < data.n else None,
         k_min=min(limits.ks, default=1),
         k_max=(limits.most or max(int(ranking.ks.max()), answer.k)) if limits.splits else 1,
+        undecided=bool(undecided),
+        settled=ranking.belief.expected_agreement >= SETTLED,
         _shares=_shares_of(ranking),
     )
-    return found, ranking
 
 
 def _shares_of(ranking: Ranking) -> Shares:
@@ -166,16 +246,9 @@ def _alternatives(
     return others[:ALTERNATIVES]
 
 
-def _with_repeats(
-    found: Recommendation,
-    ranking: Ranking,
-    data: Data,
-    limits: Limits,
-    model: Model,
-    seed: int,
-    storable: Indices | None,
-) -> Recommendation:
+def _with_repeats(found: Recommendation, search: Search) -> Recommendation:
     """With a note, and the answer without them, if the clusters repeat some columns."""
+    data, ranking = search.data, search.ranking
     rows, codes = ranking.sample.rows, ranking.sample.codes
     labels = found.labels[rows]
     if found.k == 1:  # a flag among measurements makes a split that the user may have seen
@@ -184,10 +257,10 @@ def _with_repeats(
         labels = ranking.candidates[np.where(ranking.ks > 1, ranking.shares, -1).argmax()].labels
     if not (repeated := repeated_variables(data, rows, labels)):
         return found
-    rest = without(data, repeated)
-    if not draw_sample(rest, seed).views:
+    rest = replace(search, given=without(data, repeated))
+    if not rest.sample.views:
         return found
-    other = _recommend(rest, limits, model, seed, storable)[0]
+    other = rest.decide()
     same = bool(adjusted_rands(found.labels, [other.labels])[0] >= SAME)
     wholly = decided_by(data, repeated, rows, labels)
     if not wholly and same:

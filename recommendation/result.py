@@ -6,6 +6,7 @@ from typing import TypedDict
 
 from ..common.base import Labels
 from ..geometry.assigning.assigners import NearestExemplar
+from .hints.hints import NO_HINTS, Hints
 from .shares import Shares
 
 
@@ -36,6 +37,8 @@ class Level:
         Whether that form gave the columns equal weight, whatever their units.
     assigner : NearestExemplar
         Its ``assign`` places new rows, once they are preprocessed.
+    names : dict
+        By cluster, the names that known rows give.
 
     Examples
     --------
@@ -53,6 +56,7 @@ class Level:
     view: str
     standardized: bool
     assigner: NearestExemplar = field(repr=False)
+    names: dict[int, str] = field(default_factory=dict, repr=False, kw_only=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +74,9 @@ class Recommendation(Level):
     favoured_k: int | None = None
     repeats: tuple[str, ...] = ()
     without: Level | None = field(default=None, repr=False)
+    undecided: bool = False
+    settled: bool = field(default=False, repr=False)
+    _hints: Hints = field(default=NO_HINTS, repr=False)
     _shares: Shares | None = field(default=None, repr=False)
 
     @property

@@ -3,18 +3,21 @@
 import shutil
 import textwrap
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ..common.confidence import LOW
 from ..common.wording import counted, printable
 from ..measures.settings import as_setting
-from ..query.answers import answer_of
+from ..query.answers import Wanted, answer_of
 from ..query.naming import distinct_names
 from ..query.summary import RunSummary, Vote
 from ..segments.description import Description
+from ..storage.records import RECOMMENDED
 from .reasons import advice
 
 MOST_SIZES, LONGEST_BAR = 12, 10
+WIDEST_CELL, LONGEST_TEXT = 32, 1_000
 CANNOT_SAY_ONE = "*"
 Line = tuple[str, str | None]  # with its style
 
@@ -79,6 +82,22 @@ def words_and_examples(found: Description) -> str:
     return "".join(paragraphs)
 
 
+def two_rows(heading: str, titles: Sequence[str], columns: Mapping[str, Sequence[str]]) -> str:
+    """Side by side. Long texts come first, one under the other."""
+    lines, cells = list[Line](), [(heading, *titles)]
+    for name, values in columns.items():
+        if max(map(len, values)) <= WIDEST_CELL:
+            cells.append((f"  {name}", *values))
+            continue
+        for title, value in zip(titles, values):
+            lines += _wrapped(textwrap.shorten(value, LONGEST_TEXT), f"  {title}: ")
+    cells = [tuple(map(printable, row)) for row in cells]
+    widths = [max(map(len, column)) for column in zip(*cells)]
+    layout = "{{:<{}}}  {{:>{}}}  {{:>{}}}".format(*widths)
+    head, *rest = ((layout.format(*row), None) for row in cells)
+    return _joined([head, *lines, *rest], False)
+
+
 def _joined(lines: list[Line], styled: bool) -> str:
     return "\n".join(_styled(printable(text), style if styled else None) for text, style in lines)
 
@@ -107,7 +126,9 @@ def _recommendation(run: RunSummary) -> list[Line]:
     found = run.recommendation
     assert found
     k = found.answer.k
-    answer = "no clusters (k = 1)" if k == 1 else f"k = {k}"
+    answer = f"{answer_of(run, Wanted(criterion=RECOMMENDED)).in_words.lower()} (k = 1)"
+    if k > 1:
+        answer = f"too few rows to tell; perhaps k = {k}" if found.undecided else f"k = {k}"
     standing = "as asked" if found.k_min == found.k_max else found.note
     if not found.natural and k > 1:  # a confidence would be that k clusters are there
         answer = "no natural clusters"
@@ -118,6 +139,8 @@ def _recommendation(run: RunSummary) -> list[Line]:
         sentences.insert(0, f"Cluster sizes {_sizes(found.answer.sizes, run.n_rows)}.")
     if run.votes and not run.is_imported and k > run.k_max:
         sentences.append(f"The criteria below stop at k.max={run.k_max}.")
+    if found.answer.confidence < LOW and found.k_min < found.k_max and not found.hints:
+        sentences.append("A few answers to `whichk ask` may settle it.")
     lines: list[Line] = [
         (f"{whose or f'Recommended for {run.dataset}'}: {answer}, {standing}", "bold")
     ]

@@ -44,6 +44,10 @@ class Origin:
     config: Any = None  # the clusterer as a spec gives it, unless its code is not at hand
 
 
+def identity_of(version: str, labels: Labels) -> str:
+    return digest(version, hashlib.sha256(labels.astype("<i4").tobytes()).hexdigest())
+
+
 def _on_threads(method: Method) -> Method:
     @wraps(method)
     def threaded(self: Clustering, *arguments: Any) -> Any:
@@ -75,8 +79,7 @@ class Clustering:
     @cached_property
     def identity(self) -> str:
         """Equal for the same clusters of the same data, however they were come by."""
-        content = hashlib.sha256(self.labels.astype("<i4").tobytes()).hexdigest()
-        return digest(self.data.preparation.dataset.version, content)
+        return identity_of(self.data.preparation.dataset.version, self.labels)
 
     @property
     def headline(self) -> str:

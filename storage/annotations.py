@@ -7,8 +7,7 @@ from ..segments.clustering import Clustering
 from ..segments.description import Description
 from . import schema as s
 from .database import add_rows
-from .records import RunRecord, now
-from .writing import TICK
+from .records import TICK, RunRecord, now
 
 
 def load_description(

@@ -6,7 +6,7 @@ import getpass
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from ..common.base import NOISE, Labels, Score, digest
@@ -16,7 +16,9 @@ from ..segments.preparation import Arrays, PreparationRecord
 
 DONE, FAILED, UNFINISHED = "done", "failed", "unfinished"
 RECOMMENDED, MAJORITY = "recommended", "majority"
+HINTED = ", given "  # in a recommendation's note, before its hints
 IMPORTED = "partitions"  # stands for the clusterer of partitions that were made elsewhere
+TICK = timedelta(microseconds=1)  # the least step between two stored times
 
 
 def now() -> datetime:
@@ -111,6 +113,7 @@ class LevelRecord:
     labels: Any = None
     assigner: Arrays = field(default_factory=dict)
     nesting: str = ""  # how its clusters lie within those of the level before
+    names: list[str] = field(default_factory=list)  # by cluster, those that known rows give
 
 
 @dataclass
@@ -127,6 +130,8 @@ class RecommendationRecord:
     notes: list[str] = field(default_factory=list)
     natural: bool = True  # false for a segmentation of data that have no clusters
     belief: Arrays = field(default_factory=dict, repr=False)  # empty in a summary
+    undecided: bool = False  # the rows are too few to tell, so this is only the likeliest split
+    hints: str = ""  # what it was told, such as `5 answers`
 
     @property
     def answer(self) -> LevelRecord:
@@ -138,7 +143,7 @@ class RecommendationRecord:
 
     @property
     def note(self) -> str:
-        return f"confidence {self.answer.confidence:.2f}"
+        return f"confidence {self.answer.confidence:.2f}" + (self.hints and HINTED + self.hints)
 
     def summary(self) -> dict[str, Any]:
         """All but the arrays, as it is stored."""

@@ -4,7 +4,6 @@ import uuid
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict
-from datetime import timedelta
 from typing import Any
 
 from sqlalchemy import Connection, Table, bindparam, insert, select, update
@@ -17,6 +16,7 @@ from .database import Database, Target, add_rows
 from .records import (
     DONE,
     FAILED,
+    TICK,
     PartitionRecord,
     PickRecord,
     RecommendationRecord,
@@ -25,8 +25,6 @@ from .records import (
     now,
     width,
 )
-
-TICK = timedelta(microseconds=1)
 
 
 def add_requests(connection: Connection, runs: Sequence[RunRecord]) -> None:
@@ -197,9 +195,23 @@ def store_recommendation(connection: Connection, found: RecommendationRecord) ->
 
 
 def attach_recommendation(connection: Connection, run: RunRecord) -> None:
-    """Link a finished request to its recommendation."""
+    """Link a finished request to its recommendation.
+
+    Known rows name its clusters when the study first gets it, so that later names stay.
+    """
     assert run.recommendation
     answer = {"recommendation_id": store_recommendation(connection, run.recommendation)}
+    if named := [level for level in run.recommendation.levels if level.names]:
+        from ..segments.clustering import identity_of
+        from .annotations import store_names
+
+        earlier = select(s.answers).filter_by(**answer).join(s.requests).join(s.runs)
+        study = _study_id(connection, run.study)
+        if not connection.execute(earlier.where(s.runs.c.study_id == study).limit(1)).first():
+            for level in named:
+                partition = identity_of(run.preparation.dataset.version, level.labels)
+                names = {code: name for code, name in enumerate(level.names) if name}
+                store_names(connection, run, partition, names)
     _find_or_add(connection, s.answers, {"request_id": run.request.id}, lambda: answer)
 
 

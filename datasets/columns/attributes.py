@@ -10,7 +10,7 @@ from ...common.base import Array, Floats, InputError, Points
 from ...geometry.metrics import get_metric
 from ...geometry.variables import Kind, Variable
 from ..readers.dates import as_days
-from ..readers.table import Table, are_whole, factorize
+from ..readers.table import Column, Table, are_whole, factorize
 from .recipe import Recipe
 from .roles import column_kind, has_few_values
 
@@ -93,3 +93,10 @@ def _attribute(table: Table, name: str) -> Attribute | None:
         return None
     codes, levels = factorize(table.columns[name])
     return Attribute(name, "category", codes, tuple(levels))
+
+
+def known_kinds(column: Column) -> dict[int, str]:
+    """By row, the cells that are filled. As in scikit-learn, -1 stands for an unknown kind."""
+    codes, kinds = factorize(column)
+    named = {row: kinds[codes[row]] for row in np.flatnonzero(codes >= 0).tolist()}
+    return {row: kind for row, kind in named.items() if kind != "-1"}

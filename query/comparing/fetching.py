@@ -9,13 +9,15 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection, Select, literal_column, select
 
-from ...storage.records import RECOMMENDED
+from ...storage.records import HINTED, RECOMMENDED
+from ...storage.schema import recommendations
 from ...storage.views import v_levels, v_picks, v_scores
 from ..listings import Records
 from ..naming import dataset_units, distinct_names
 from .panel import PICK, Panel
 
 MOST_LISTED = 2_000  # more runs than this are fetched as a range of ids, and sifted here
+WITH_HINTS = f"{RECOMMENDED} with hints"
 
 
 def read_panel(connection: Connection, runs: Records) -> Panel:
@@ -41,9 +43,11 @@ def read_panel(connection: Connection, runs: Records) -> Panel:
             rows, entries = found[key, measure]
             rows.append(row_of[run_id])
             entries += span, k, seconds, agreement[run_id].get((k, setting))
+    hinted = set(connection.scalars(_HINTED))
     for run_id, *entry in fetched(_RECOMMENDATIONS):
         if run_id in row_of:
-            rows, entries = found[RECOMMENDED, None]
+            is_hinted = runs[row_of[run_id]]["recommendation_id"] in hinted
+            rows, entries = found[WITH_HINTS if is_hinted else RECOMMENDED, None]
             rows.append(row_of[run_id])
             entries += entry
 
@@ -63,7 +67,7 @@ def read_panel(connection: Connection, runs: Records) -> Panel:
 def _describe(
     connection: Connection, run_id: int, key: str, measure: str | None
 ) -> tuple[str, dict[str, Any]]:
-    if key == RECOMMENDED:
+    if key in (RECOMMENDED, WITH_HINTS):
         return key, {}
     query = select(*v_picks.c["criterion", "rule", "options", "measure_version"])
     name, rule, options, version = connection.execute(
@@ -88,3 +92,4 @@ _RECOMMENDATIONS = select(
     _level.k_max - _level.k_min + literal_column("1"),
     *_level["k", "seconds", "adjusted_rand"],
 ).where(_level.is_answer)
+_HINTED = select(recommendations.c.id).where(recommendations.c.note.contains(HINTED))

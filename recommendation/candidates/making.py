@@ -23,6 +23,7 @@ class Candidate:
     k: int
     view: View
     sources: dict[str, float]  # each recipe that gave it, and its setting; none for one cluster
+    is_edited: bool = False  # whether hints had clusters of it merged or split
 
     @property
     def clusterer(self) -> str:

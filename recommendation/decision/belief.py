@@ -30,11 +30,7 @@ class Belief:
 
     @property
     def weights(self) -> Floats:
-        """Tempered, but for the single cluster's, which would lose to the many others."""
-        parted = self.ks > 1
-        tempered = self.shares**TEMPERING * parted
-        tempered *= self.shares[parted].sum() / max(tempered.sum(), 1e-300)
-        return np.where(parted, tempered, self.shares)
+        return tempered(self.ks, self.shares)
 
     @property
     def merits(self) -> Floats:
@@ -69,6 +65,13 @@ class Belief:
                 break
             levels.append(int(gains.argmax()))
         return levels[1:]
+
+
+def tempered(ks: Indices, shares: Floats, power: float = TEMPERING) -> Floats:
+    """The single cluster keeps its share, since it would lose to the many others."""
+    parted = ks > 1
+    raised = (shares * parted / max(shares[parted].sum(), 1e-300)) ** power
+    return np.where(parted, raised * shares[parted].sum() / max(raised.sum(), 1e-300), shares)
 
 
 def believe(

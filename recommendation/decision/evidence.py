@@ -1,13 +1,14 @@
 """The reasons for a recommendation, and what to know before using it, in plain words."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from ...common.wording import counted
+from ...common.wording import counted, listing
 from ...geometry.stacks import adjusted_rands
 from ..candidates.making import Candidate
 from ..candidates.recipes import RECIPES, crossing
+from ..hints.hints import Hints
 from ..result import Alternative
 from .limits import Limits
 from .ranking import Ranking
@@ -32,6 +33,8 @@ def explain(
     if answer.k == 1:
         return " ".join([_no_clusters(ranking), *_rivals(1, confidence, others)])
     sentences = [_cohesion(answer)]
+    if answer.is_edited:
+        sentences.append("Clusters were merged or split to follow the hints.")
     # Where many partitions fit, every method makes one like the answer, which proves nothing.
     if ranking.belief.is_vague:
         sentences.append(NOT_CLEAR_CUT)
@@ -44,6 +47,13 @@ def explain(
         if low < high:
             return " ".join([*sentences, f"Any number from {low} to {high} fits about as well."])
     return " ".join(sentences + _rivals(answer.k, confidence, others))
+
+
+def explain_undecided(rows: int, chance_of_none: float) -> str:
+    return (
+        f"The {rows} rows are too few to tell whether there are clusters: the chance of none is "
+        f"{chance_of_none:.2f}. This is the likeliest split."
+    )
 
 
 def explain_segments(ranking: Ranking) -> str:
@@ -135,6 +145,16 @@ def repeats_note(names: Sequence[str], k: int, wholly: bool, k_without: int, sam
         finding = f"The clusters {'only' if wholly else 'partly'} repeat the {columns}."
     rest = "no clusters" if k_without == 1 else f"{k_without} clusters"
     return f"{finding} Without {it} there are {rest}. To leave {it} out, use {ignore}."
+
+
+def contradictions_note(wrong: Hints, title: Callable[[int], str]) -> str:
+    """`title` names a row as its user does."""
+    said = [
+        f"{title(first)} and {title(second)} ({'same' if same else 'different'})"
+        for (first, second), same in wrong.answers.items()
+    ]
+    said += [f"{title(row)} ({kind})" for row, kind in wrong.known.items()]
+    return f"These clusters contradict {wrong.in_words}: {listing(said)}."
 
 
 def unplaceable_note(rows: int) -> str:

@@ -4,8 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ...clusterers.linkage import cut
 from ...common.base import Array, Indices
 from ...geometry.labels import encode
+from ...geometry.neighbours.graphs import spanning_tree
 from ...geometry.stacks import adjusted_rands
 from ..candidates.grouping import groups_of
 from ..candidates.making import Candidate
@@ -40,6 +42,7 @@ class Selector:
     limits: Limits
     seed: int
     storable: Indices | None
+    is_hinted: bool = False
 
     def select(self) -> ChosenLevels:
         ranking, limits = self.ranking, self.limits
@@ -48,6 +51,7 @@ class Selector:
         answer = self._accepted(favourite)
         # Who asks for large segments of data without clear clusters is best served by steady ones.
         wants_segments = limits.least > 1 or (not answer and len(limits.ks) > 1)
+        wants_segments &= not self.is_hinted
         is_unclear = not answer if favourite.k == 1 else wants_segments and belief.is_vague
         if is_unclear and (segments := self._steadiest(ruled_out=not answer)):
             return segments
@@ -59,6 +63,14 @@ class Selector:
                 others = [coarse, *(each for each in others if each[0].k != coarse[0].k)]
             return ChosenLevels([answer, *others][:MOST_LEVELS], False)
         return ChosenLevels([coarse] if coarse else self._best_allowed(wants_segments), True)
+
+    def likeliest_split(self) -> ChosenLevels | None:
+        """As the answer, with the single cluster as its other level. None if the limits forbid."""
+        belief, candidates = self.ranking.belief, self.ranking.candidates
+        best = belief.positions[np.where(belief.ks > 1, belief.merits, -np.inf).argmax()]
+        split = self._accepted(_plainest(candidates, candidates[best]))
+        whole = self._accepted(candidates[0])
+        return ChosenLevels([split, whole], False) if split and whole and split[0].k > 1 else None
 
     def _accepted(self, candidate: Candidate) -> Labelled | None:
         """The limits hold for the labels of all rows, and not only for those of the sample."""
@@ -102,13 +114,21 @@ class Selector:
     def _other_levels(
         self, answer: Labelled, at: int, belief: Belief, candidates: list[Candidate]
     ) -> list[Labelled]:
-        levels = [answer]
-        for other in belief.other_levels(at, _allowed(belief, candidates, self.limits)):
+        levels, allowed = [answer], _allowed(belief, candidates, self.limits)
+        if _is_plainly_separate(answer[0]):
+            allowed &= belief.ks > 1
+        for other in belief.other_levels(at, allowed):
             level = self._accepted(_plainest(candidates, candidates[belief.positions[other]]))
             # Copies of a row get one label, which can cost a partition a cluster.
             if level and all(level[1].labels.max() != each[1].labels.max() for each in levels):
                 levels.append(level)
         return levels[1:]
+
+
+def _is_plainly_separate(candidate: Candidate) -> bool:
+    """Whether single linkage gives it: no cluster has a gap as wide as those between them."""
+    tree = spanning_tree(candidate.view.space)
+    return np.array_equal(encode(cut(tree, [candidate.k])[candidate.k]), candidate.labels)
 
 
 def _plainest(candidates: list[Candidate], chosen: Candidate) -> Candidate:

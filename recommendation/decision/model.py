@@ -15,7 +15,7 @@ from ...common.files import Inputs, replacing
 from ..features.table import CandidateTable
 from .belief import Belief
 
-VERSION = 6  # raised whenever the code gives another recommendation for the same data and model
+VERSION = 7  # raised whenever the code gives another recommendation for the same data and model
 SHIPPED = Path(__file__).with_name("model.npz")
 INPUT_LIMIT = 5  # in deviations; data unlike any in training cannot drive a score without bound
 

@@ -101,6 +101,8 @@ def run_methods(findings: Findings, clustering: Clustering | None, answer: Answe
 def _recommending(found: RecommendationRecord, start: str) -> str:
     sample = f", on a sample of {found.sample_size:,} rows" if found.sample_size else ""
     ranked = f"{start} whichk's trained model ranked the partitions of several clusterers"
+    if found.hints:
+        ranked += f", weighed by the user's hints on which rows are of one kind ({found.hints}),"
     if found.k_min == found.k_max:
         return f"{ranked} at k = {found.k_min}, which was given{sample}."
     answer = found.answer
@@ -108,6 +110,8 @@ def _recommending(found: RecommendationRecord, start: str) -> str:
     outcome += f"{answer.confidence:.2f} of being right"
     if not found.natural:
         outcome = f"found no natural clusters, so that its k = {answer.k} only segments the rows"
+    elif found.undecided:
+        outcome = f"found the rows too few to tell, with k = {answer.k} as the likeliest split"
     return f"{ranked} for {k_range(found.k_min, found.k_max)}{sample}, and {outcome}."
 
 
@@ -190,6 +194,9 @@ def study_methods(runs: Sequence[StudyRun], datasets: int, libraries: Mapping[st
         "Recommendations are from whichk's trained model, which ranks the partitions of several "
         "clusterers and may give every column equal weight."
         if any(each.recommendation for each in summaries)
+        else "",
+        "Some were also weighed by the user's hints on which rows are of one kind."
+        if any(each.recommendation and each.recommendation.hints for each in summaries)
         else "",
         _software(libraries),
     )

@@ -68,6 +68,10 @@ def _how_sure(summary: RunSummary, answer: Answer) -> list[str]:
         doubt = ", so other answers are quite possible" if confidence < EVEN_ODDS else ""
         chance = f"The chance that {claim} is put at {percent(confidence)}{doubt}."
         said = [chance] if found and found.natural else []
+        if found and found.undecided:
+            said.insert(0, "The rows are too few to tell whether there are groups at all.")
+        if found and found.hints:
+            said.append(f"That takes in {found.hints} on which rows are of one kind.")
     elif answer.votes and len(summary.voters) > 1:
         checks = counted(len(summary.voters), "statistical check")
         said = [f"That answer has the backing of {answer.votes} of {checks}."]

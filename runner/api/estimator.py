@@ -75,7 +75,7 @@ class AutoCluster(ClusterMixin, BaseEstimator):
         self.model = model
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, *, known: Any = None) -> Self:
         """Choose the number of clusters, and cluster the rows.
 
         Parameters
@@ -83,6 +83,8 @@ class AutoCluster(ClusterMixin, BaseEstimator):
         X : array, DataFrame, sparse matrix or path
         y : None
             Ignored.
+        known : mapping or array, optional
+            The kinds of a few rows, as for `Recommendation.refine`.
 
         Returns
         -------
@@ -98,6 +100,8 @@ class AutoCluster(ClusterMixin, BaseEstimator):
             name: getattr(self, name) for name in ("metric", "preprocess", "min_size", "model")
         }
         found = recommend(X, self.k, dataset=roles, seed=seed, jobs=self.n_jobs, **given)
+        if known is not None:
+            found = found.refine(known=known)
         self.recommendation_, self.labels_ = found, found.labels
         self.n_clusters_, self.confidence_ = found.k, found.confidence
         return self

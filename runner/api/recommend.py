@@ -17,7 +17,8 @@ from ...datasets import Dataset, Transform
 from ...query.findings import Findings
 from ...query.summary import RunSummary, described
 from ...recommendation import result
-from ...recommendation.pipeline import recommend_matrix
+from ...recommendation.hints.hints import Hints
+from ...recommendation.pipeline import Search
 from ...segments.data import ClusteredData
 from ...storage.records import in_input_order
 from ..execution.recommending import as_record
@@ -26,6 +27,7 @@ from ..planning.work import LIBRARIES
 from ..spec.schema import Spec, settings_of
 from .described import Described
 from .functions import read_input
+from .hints import by_position, from_positions
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -40,6 +42,7 @@ class Inputs:
     spec: Spec
     dataset: Dataset
     transform: Transform
+    search: Search
     points: Points | None = None  # what transformers made, so that they are fitted only once
 
 
@@ -78,6 +81,15 @@ class Recommendation(result.Recommendation, Described):
         The number of rows that the choice was made on, if not all.
     k_min, k_max : int
         The range that was asked for, or else the one that was searched.
+    undecided : bool
+        True if the rows are too few to tell whether there are clusters, so that the answer is only
+        the likeliest split.
+    names : dict
+        By cluster, the names that known rows give.
+    hints, contradicted : dict
+        All the hints, and those that the answer goes against, as the arguments of `refine`.
+    settled : bool
+        Whether more hints would change little.
     certainty : ndarray of shape (rows,)
         The probability that each row is in its cluster; NaN for a row that was left out.
     outliers : ndarray of bool, of shape (rows,)
@@ -135,6 +147,71 @@ class Recommendation(result.Recommendation, Described):
     def _by_row(self) -> tuple[Floats, Array]:
         return self._certainty_and_outliers()
 
+    @property
+    def hints(self) -> dict[str, Any]:
+        return by_position(self._hints, self.inputs.dataset)
+
+    @property
+    def contradicted(self) -> dict[str, Any]:
+        dataset = self.inputs.dataset
+        return by_position(self._hints.contradicted_by(self.labels[dataset.kept]), dataset)
+
+    def question(self, skip: Iterable[int] = ()) -> tuple[int, int] | None:
+        """The two rows of which it would help most to know whether they are of one kind.
+
+        Parameters
+        ----------
+        skip : iterable of int, optional
+            The positions of rows that you cannot judge.
+
+        Returns
+        -------
+        tuple of int, or None
+            Two positions in the input, from 0. None if no answer is in doubt.
+
+        Examples
+        --------
+        >>> X = np.random.default_rng(0).normal(size=(90, 2)) + np.repeat([0, 3, 6], 30)[:, None]
+        >>> len(recommend(X).question())
+        2
+        """
+        kept = self.inputs.dataset.kept
+        skipped = np.flatnonzero(np.isin(kept, list(skip))).tolist()
+        with using_threads(self.inputs.spec.jobs):
+            pairs = self.inputs.search.questions(self._hints, 1, skipped)
+        return (int(kept[pairs[0][0]]), int(kept[pairs[0][1]])) if pairs else None
+
+    def refine(
+        self,
+        same: Iterable[tuple[int, int]] = (),
+        different: Iterable[tuple[int, int]] = (),
+        known: Any = None,
+    ) -> Recommendation:
+        """The recommendation with more hints. They are evidence, so some may be wrong.
+
+        Parameters
+        ----------
+        same, different : iterable of pairs, optional
+            Positions in the input, from 0, of two rows that are of one kind, or of two kinds.
+        known : mapping or array, optional
+            By position, the name of a row's kind; or one for each row, with None, NaN or -1
+            where it is not known. Other kinds may exist. Clusters take these names.
+
+        Returns
+        -------
+        Recommendation
+            A new one. It keeps the earlier hints, but for those on the same pairs and rows.
+
+        Examples
+        --------
+        >>> rng = np.random.default_rng(0)
+        >>> X = rng.normal(size=(90, 2)) + np.repeat([[0, 0], [9, 0], [0, 9]], 30, axis=0)
+        >>> recommend(X).refine(known={0: "near", 1: "near", 30: "east", 60: "north"}).names
+        {0: 'near', 1: 'east', 2: 'north'}
+        """
+        more = from_positions(same, different, known, self.inputs.dataset)
+        return _recommended(self.inputs, self._hints | more)
+
     def plot(self, kind: str = "scatter", k: int | str | None = None, **options: Any) -> Figure:
         return super().plot(kind, k, **options)
 
@@ -187,18 +264,25 @@ def recommend(
     3
     """
     ks: Any = {} if k is None else k if isinstance(k, int | np.integer | range) else list(k)
-    settings = {"k": ks, "seed": seed, "jobs": jobs, "min_size": min_size}
+    settings = {"recommend": True, "k": ks, "seed": seed, "jobs": jobs, "min_size": min_size}
     spec, data = read_input(X, None, dataset, metric, preprocess, None, criteria=[], **settings)
     with using_threads(spec.jobs):
         points, transform = preprocessed(data, spec)
-        found = recommend_matrix(
+        search = Search.of(
             *(points, spec.metric, spec.k.allowed(), spec.seed, model),
             variables=transform.variables(data.variables),
             graph=data.graph_after(transform),
             min_size=spec.min_size,
         )
+    inputs = Inputs(spec, data, transform, search, points if transform.identities else None)
+    return _recommended(inputs, Hints(known=data.known))
+
+
+def _recommended(inputs: Inputs, hints: Hints) -> Recommendation:
+    data = inputs.dataset
+    with using_threads(inputs.spec.jobs):
+        found = inputs.search.recommend(hints, lambda row: f"position {data.kept[row]}")
     ordered = result.with_levels(
         found, lambda each: replace(each, labels=in_input_order(each.labels, data))
     )
-    inputs = Inputs(spec, data, transform, points if transform.identities else None)
     return Recommendation(**vars(ordered), inputs=inputs)

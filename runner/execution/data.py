@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
-from ...common.base import Indices, Labels, Points
+from ...common.base import Indices, Labels, Points, digest
 from ...common.memo import lazy
 from ...geometry.space import Space, make_space
 from ...geometry.variables import Variable
+from ..planning.prepare import Prepared
 
 
 @dataclass(eq=False)
@@ -19,6 +20,13 @@ class WorkerData:
     storable_rows: Indices  # those that the database may hold
     variables: tuple[Variable, ...] = ()
     graph: Points | None = None
+
+    @classmethod
+    def of(cls, prepared: Prepared, stores_rows: bool) -> "WorkerData":
+        record, dataset = prepared.record, prepared.dataset
+        stored = record.sample.rows if stores_rows else record.sample.rows[:0]
+        content, known = digest(prepared.content, len(stored)), (prepared.variables, prepared.graph)
+        return cls(content, prepared.X, record.metric, dataset.references, stored, *known)
 
     @lazy
     def space(self) -> Space:

@@ -15,21 +15,26 @@ from ..planning.work import Question
 from .data import WorkerData
 
 if TYPE_CHECKING:
-    from ...recommendation import Recommendation
+    from ...recommendation.pipeline import Search
+    from ...recommendation.result import Recommendation
+
+
+def search_for(question: Question, data: WorkerData) -> Search:
+    from ...recommendation.pipeline import Search
+
+    return Search.of(
+        *(data.X, data.metric, question.ks, question.seed, question.model),
+        variables=data.variables,
+        graph=data.graph,
+        min_size=question.min_size,
+        storable_rows=data.storable_rows,
+    )
 
 
 def answer(question: Question, data: WorkerData) -> Exception | None:
-    from ...recommendation import recommend_matrix
-
     started = perf_counter()
     try:
-        found = recommend_matrix(
-            *(data.X, data.metric, question.ks, question.seed, question.model),
-            variables=data.variables,
-            graph=data.graph,
-            min_size=question.min_size,
-            storable_rows=data.storable_rows,
-        )
+        found = search_for(question, data).recommend(question.hints, question.titles.__getitem__)
     except Exception as error:
         question.error = f"{type(error).__name__}: {error}"
         return error
@@ -48,6 +53,7 @@ def as_record(
             level.labels,
             level.assigner.to_arrays(),
             _nesting(coarser.labels, level.labels) if coarser else "",
+            [level.names.get(code, "") for code in range(level.k)] if level.names else [],
         )
         for coarser, level in zip([None, *found.levels], found.levels)
     ]
@@ -57,6 +63,8 @@ def as_record(
         list(found.notes),
         found.natural,
         found._shares.to_arrays() if found._shares else {},
+        found.undecided,
+        found._hints.in_words,
     )
 
 

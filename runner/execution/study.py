@@ -11,7 +11,7 @@ from typing import Any
 
 from ...clusterers.choice import choose
 from ...clusterers.registry import Choice
-from ...common.base import InputError, canonical, digest
+from ...common.base import InputError, canonical
 from ...common.combinations import Meaningless
 from ...common.progress import tracked
 from ...common.threads import usable_cores
@@ -230,12 +230,7 @@ def _with_data(
             prepared = batch.prepare()
             if prepared.content != batch.works[0].content:
                 raise InputError(f"{prepared.dataset.name} changed during the study. Run it again.")
-            record = prepared.record
-            stored = record.sample.rows if record.stores_rows else record.sample.rows[:0]
-            described = prepared.dataset.references, stored, prepared.variables, prepared.graph
-            data = WorkerData(
-                digest(prepared.content, len(stored)), prepared.X, record.metric, *described
-            )
+            data = WorkerData.of(prepared, prepared.record.stores_rows)
             for task in tasks:
                 recorder.fetch_labels(task.works)
                 yield task, data

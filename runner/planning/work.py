@@ -13,6 +13,7 @@ from ...datasets.imported.partitions import ImportedPartitions, read_partitions
 from ...measures.external import direction
 from ...measures.registry import get_measure
 from ...measures.settings import Setting, k_of, name_of
+from ...recommendation.hints.hints import Hints
 from ...storage.records import (
     IMPORTED,
     CurveRecord,
@@ -25,6 +26,7 @@ from ...storage.records import (
 from ..spec.criteria import Criteria, Criterion
 from ..spec.plugins import with_imported_files
 from ..spec.schema import EXECUTION, MAX_K, Spec, settings_of
+from .hints import RowNames, read_hints, written_hints
 from .prepare import Prepared, privacy_key
 
 LIBRARIES = ("whichk", "numpy", "numba", "scipy")
@@ -39,6 +41,8 @@ class Question:
     model: str | None
     ks: Sequence[int] | None  # None leaves the search free
     min_size: float | None
+    hints: Hints
+    titles: dict[int, str]  # what to call the rows that the hints name
     answer: RecommendationRecord | None = None
     error: str | None = None
 
@@ -61,6 +65,7 @@ class Work:
     criteria: list[tuple[Criterion, str]] = field(default_factory=list)  # each with its curve
     given: ImportedPartitions | None = None
     question: Question | None = None
+    notes: list[str] = field(default_factory=list)  # on what it was given and cannot use
     memory: dict[str, float] = field(default_factory=dict)  # bytes, by what takes them
     seconds: float = 0.0  # a rough forecast for one core, if nothing of it were stored
 
@@ -152,9 +157,11 @@ def plan_work(
         choice.versions,
         by_setting,
     )
+    hints, notes = read_hints(spec.hints, dataset)
+    pinned = written_hints(hints, RowNames.of(dataset, spec.store_rows and bool(hints)))
     request = RequestRecord(
         key="",
-        spec=_stored_spec(spec, choice),
+        spec=_stored_spec(replace(spec, hints=pinned), choice),
         resolved=criteria.written_out(),
         libraries={name: installed(name) for name in LIBRARIES} | (choice.versions or {}),
         plugins=with_imported_files([each for each in plugins if each.location in spec.plugins]),
@@ -179,7 +186,8 @@ def plan_work(
     work = Work(spec, run, ks, asked, prepared.content, command, choice.lists_settings, given=given)
     work.plan_curves()
     work.cover(given.labels if given else ())
-    work.question = _ask(spec, prepared, ks) if spec.recommend else None
+    work.question = make_question(spec, prepared, ks, hints) if spec.recommend else None
+    work.notes = notes + (given.notes if given else [])
     answers = sweep.key, list(sweep.curves), work.question and work.question.key
     stated = request.spec, request.file_stamp, prepared.record.key, run.accepted_k
     request.key = digest(run.key, answers, stated, *request.factors.items())
@@ -211,7 +219,7 @@ def _ks(spec: Spec, prepared: Prepared) -> list[int]:
     return [dataset.true_k[0]]
 
 
-def _ask(spec: Spec, prepared: Prepared, ks: list[int]) -> Question:
+def make_question(spec: Spec, prepared: Prepared, ks: list[int], hints: Hints) -> Question:
     from ...recommendation.decision.model import load_model, model_version
 
     if spec.model:
@@ -224,8 +232,13 @@ def _ask(spec: Spec, prepared: Prepared, ks: list[int]) -> Question:
     built_in = [name for name, each in clusterers().items() if is_ours(each.function)]
     versions = model_version(spec.model), installed("numpy"), installed("numba")
     constraints = allowed and list(allowed), spec.min_size, spec.store_rows, *privacy_key(spec)
-    key = digest(prepared.content, spec.seed, constraints, versions, versions_of(*built_in))
-    return Question(key, spec.seed, spec.model, allowed, spec.min_size)
+    evidence = list(hints.answers.items()), list(hints.known.items())
+    key = digest(
+        prepared.content, spec.seed, constraints, versions, versions_of(*built_in), evidence
+    )
+    names = RowNames.of(prepared.dataset, spec.store_rows and bool(hints))
+    titles = {row: names.title(row) for row in hints.rows}
+    return Question(key, spec.seed, spec.model, allowed, spec.min_size, hints, titles)
 
 
 def _curve(criterion: Criterion, ks: list[int], command: str) -> CurveRecord:
@@ -244,6 +257,8 @@ def _curve(criterion: Criterion, ks: list[int], command: str) -> CurveRecord:
 
 def _stored_spec(spec: Spec, choice: Choice) -> dict[str, Any]:
     settings = {key: each for key, each in settings_of(spec).items() if key not in EXECUTION}
+    if not settings["hints"]:
+        del settings["hints"]
     if factors := declared_factors(spec.dataset):  # so that the spec holds without its folder
         settings["dataset"]["factors"] = factors
     if choice.method:

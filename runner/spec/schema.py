@@ -60,6 +60,23 @@ class KRange:
 
 
 @dataclass
+class HintsSpec:
+    """What is known of some rows, for the recommendation."""
+
+    same: list[Any] = field(default_factory=list)  # pairs of rows
+    different: list[Any] = field(default_factory=list)
+    known: Any = field(default_factory=dict)  # by row, the name of its kind
+    by: Literal["id", "row"] | None = None  # by default ids, if the rows have unique ones
+
+    def check(self) -> None:
+        for pair in (*self.same, *self.different):
+            if not isinstance(pair, list) or [isinstance(e, int | str) for e in pair] != [True] * 2:
+                raise InputError(f"Hints take pairs of rows, as in [[3, 8], [5, 9]], not {pair!r}.")
+        if not isinstance(self.known, dict):
+            raise InputError("hints.known maps rows to kinds. For a column, use dataset.known.")
+
+
+@dataclass
 class Spec:
     """The settings of one run."""
 
@@ -79,6 +96,7 @@ class Spec:
     recommend: bool | Literal["any_k"] = True  # any_k: the range of k is for the criteria alone
     model: str | None = None  # a retrained model for the recommendation
     min_size: Annotated[float, Within(0)] | None = None  # of its clusters; below 1, a share
+    hints: HintsSpec = field(default_factory=HintsSpec)
     store_rows: bool = True
     axioms: list[str] = field(default_factory=list)
     tags: list[str] = field(default_factory=list)
@@ -121,6 +139,9 @@ def parse_spec(config: Mapping[str, Any]) -> Spec:
     spec.preprocess.checked_steps()
     if spec.min_size and not spec.recommend:
         raise InputError("min_size constrains the recommendation, so it needs recommend=true.")
+    spec.hints.check()
+    if (spec.dataset.known or spec.hints != HintsSpec()) and not spec.recommend:
+        raise InputError("Hints and known rows guide the recommendation: use recommend=true.")
     spec.jobs = None if spec.jobs in (0, -1) else spec.jobs
     return spec
 

@@ -10,10 +10,10 @@ from whichk import InputError
 from whichk.datasets import DatasetSpec, from_python
 from whichk.datasets.generators import generate
 from whichk.geometry.variables import Variable
-from whichk.recommendation import recommend_matrix
 from whichk.recommendation.decision import ranking
 from whichk.recommendation.decision.evidence import explain
 from whichk.recommendation.decision.model import load_model
+from whichk.recommendation.pipeline import recommend_matrix
 from whichk.recommendation.result import Alternative
 from whichk.recommendation.sampling.sample import Data, draw_sample
 from whichk.runner.execution.recommending import _nesting

@@ -8,7 +8,7 @@ from sklearn.datasets import make_moons
 from sklearn.metrics import adjusted_rand_score
 
 from support import blobs
-from whichk.recommendation import recommend_matrix
+from whichk.recommendation.pipeline import recommend_matrix
 
 NONE = np.zeros(0, int)
 MOONS = make_moons(300, noise=0.06, random_state=0)

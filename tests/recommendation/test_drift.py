@@ -12,9 +12,9 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 from whichk.datasets.generators import generate
-from whichk.recommendation import recommend_matrix
 from whichk.recommendation.decision.model import VERSION, load_model
 from whichk.recommendation.features.table import describe_candidates
+from whichk.recommendation.pipeline import recommend_matrix
 from whichk.recommendation.sampling.sample import Data, draw_sample
 
 GOLDEN = Path(__file__).with_name("golden_features.json")

@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 
 from support import blobs
 from whichk import InputError
-from whichk.recommendation import recommend_matrix
+from whichk.recommendation.pipeline import recommend_matrix
 from whichk.recommendation.sampling import sample as sampling
 
 SHAPES = {

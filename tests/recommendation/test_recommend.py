@@ -16,7 +16,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from support import blobs, customers
 from whichk import AutoCluster, InputError, recommend
-from whichk.recommendation import recommend_matrix
+from whichk.recommendation.pipeline import recommend_matrix
 
 
 @pytest.mark.parametrize(
@@ -145,7 +145,7 @@ def test_any_small_matrix_gets_an_answer(X, metric):
 
 def test_small_data_need_no_heavy_library():
     code = (
-        "import sys, numpy; from whichk.recommendation import recommend_matrix;"
+        "import sys, numpy; from whichk.recommendation.pipeline import recommend_matrix;"
         "recommend_matrix(numpy.random.default_rng(0).random((99, 4)));"
         "print({'sklearn', 'pandas', 'scipy.stats'} & set(sys.modules))"
     )

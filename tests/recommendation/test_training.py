@@ -6,8 +6,7 @@ import pytest
 
 from support import blobs
 from whichk import InputError, recommend
-from whichk.recommendation import model_version
-from whichk.recommendation.decision.model import SHIPPED, load_model
+from whichk.recommendation.decision.model import SHIPPED, load_model, model_version
 from whichk.recommendation.sampling.sample import Data
 from whichk.recommendation.training import models as training
 from whichk.recommendation.training.evaluation import judge, leave_families_out

@@ -1,0 +1,59 @@
+"""Hints as Python gives them: by the rows' positions in the input, from 0."""
+
+import operator
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from ...common.base import InputError
+from ...common.wording import listing
+from ...datasets import Dataset
+from ...datasets.columns.attributes import known_kinds
+from ...datasets.readers.sources import read_labels
+from ...recommendation.hints.hints import Hints, Pair
+from .described import warn_of
+
+
+def from_positions(same: Any, different: Any, known: Any, dataset: Dataset) -> Hints:
+    n = dataset.input_rows
+    hints = Hints.of(_pairs(same, n), _pairs(different, n), _kinds(known, n))
+    places = np.searchsorted(dataset.kept, hints.rows).clip(max=len(dataset.kept) - 1).tolist()
+    numbers = {row: at for row, at in zip(hints.rows, places) if dataset.kept[at] == row}
+    if absent := [str(row) for row in hints.rows if row not in numbers]:
+        warn_of([f"Hints on rows that were left out are not used: positions {listing(absent)}."])
+    return hints.renumbered(numbers)
+
+
+def by_position(hints: Hints, dataset: Dataset) -> dict[str, Any]:
+    given = hints.renumbered({row: int(dataset.kept[row]) for row in hints.rows})
+    return {"same": given.pairs(True), "different": given.pairs(False), "known": dict(given.known)}
+
+
+def _pairs(given: Iterable[Any] | None, n: int) -> list[Pair]:
+    try:
+        pairs = [(first, second) for first, second in (() if given is None else given)]
+    except (TypeError, ValueError):
+        raise InputError("same and different take lists of pairs, as in [(3, 8)].") from None
+    return [(_position(first, n), _position(second, n)) for first, second in pairs]
+
+
+def _kinds(given: Any, n: int) -> dict[int, str]:
+    if given is None:
+        return {}
+    if isinstance(given, Mapping):
+        rows = [_position(row, n) for row in given]
+        kinds = known_kinds(np.array(list(given.values()), object))
+        return {rows[at]: kind for at, kind in kinds.items()}
+    if len(column := read_labels(given)) != n:
+        raise InputError(
+            f"known has {len(column):,} entries for {n:,} rows. Give one for each, or a dict from "
+            "positions to kinds."
+        )
+    return known_kinds(column)
+
+
+def _position(given: Any, n: int) -> int:
+    if not hasattr(given, "__index__") or not 0 <= operator.index(given) < n:
+        raise InputError(f"A row is given by its position, from 0 to {n - 1:,}, not {given!r}.")
+    return operator.index(given)
