@@ -21,6 +21,8 @@ from whichk.geometry.blanks import mark_blanks
 from whichk.recommendation.pipeline import recommend_matrix
 from whichk.recommendation.sampling.columns import or_plain, side_by_side
 
+SEEDS = range(5)
+
 
 def touching(n, m, k, gap, seed=0):
     """Clusters near a subspace of 24 dimensions, and their labels."""
@@ -82,25 +84,23 @@ def column_checks(folder, noise_label=None):
 
 
 def outcomes(folder, noise_label=None):
-    """For each set: the answer with seed 0, its best level, and its agreement with seed 1."""
+    """For each set and seed: the answer, its best level, and its agreement with the next seed."""
     for entry, metric, dataset in labelled_sets(folder, noise_label):
-        first, second = (
-            recommend_matrix(dataset.X, metric, seed=seed, variables=dataset.variables)
-            for seed in (0, 1)
-        )
-        known = dataset.labels >= 0
-        levels = [adjusted_rand_score(dataset.labels[known], x.labels[known]) for x in first.levels]
-        yield {
-            "name": entry["name"],
-            "domain": entry.get("domain", entry.get("kind", "")),
-            "k": first.k,
-            "hit": str(first.k) in entry["true_k"].split(";"),
-            "confidence": first.confidence,
-            "ari": levels[first.answer_index],
-            "best level": max(levels),
-            "levels": len(levels),
-            "seeds agree": adjusted_rand_score(first.labels, second.labels) >= 0.9,
-        }
+        known, given = dataset.labels >= 0, {"variables": dataset.variables}
+        answers = [recommend_matrix(dataset.X, metric, seed=seed, **given) for seed in SEEDS]
+        for found, following in zip(answers, [*answers[1:], answers[0]]):
+            truth = dataset.labels[known]
+            levels = [adjusted_rand_score(truth, each.labels[known]) for each in found.levels]
+            yield {
+                "name": entry["name"],
+                "domain": entry.get("domain", entry.get("kind", "")),
+                "hit": str(found.k) in entry["true_k"].split(";"),
+                "confidence": found.confidence,
+                "ari": levels[found.answer_index],
+                "best level": max(levels),
+                "levels": len(levels),
+                "seeds agree": adjusted_rand_score(found.labels, following.labels) >= 0.9,
+            }
 
 
 def main():
@@ -119,10 +119,12 @@ def main():
             raise SystemExit(changed.to_string())
         return
     table = pd.DataFrame(outcomes(args.folder, args.noise_label)).set_index("name")
-    scores = table.drop(columns=["domain", "k"]).astype(float)
+    scores = table.drop(columns="domain").astype(float)
     means = scores.groupby(table.domain).mean()
     means.loc["all"] = scores.mean()
-    print(table.round(2).to_string(), means.round(3).to_string(), sep="\n\n")
+    print(
+        scores.groupby("name").mean().round(2).to_string(), means.round(3).to_string(), sep="\n\n"
+    )
 
 
 if __name__ == "__main__":

@@ -12,10 +12,17 @@ from ..common.base import InputError
 from ..common.threads import usable_cores, using_threads
 from ..common.wording import counted
 from ..datasets import Dataset, DatasetSpec, expand, listed_metric, load
+from ..recommendation.decision.model import Model
 from ..recommendation.sampling.sample import Data
-from ..recommendation.training.evaluation import criterion_picks
+from ..recommendation.training.evaluation import (
+    Outcome,
+    Summary,
+    comparison,
+    criterion_picks,
+    final_answer,
+)
 from ..recommendation.training.examples import make_example
-from ..recommendation.training.models import adapt, comparison, from_scratch
+from ..recommendation.training.models import adapt, from_scratch
 from ..recommendation.training.problems import Problem, generated_problem, lessons
 from .common import add_database, note
 from .output import inputs_of
@@ -57,7 +64,7 @@ def run(args: Namespace) -> int:
         partial(generated_problem, *lesson) for lesson in lessons(range(rounds))
     ]
     sources = [*own, *generated]
-    made = _each(make_example, sources, jobs, "Clustering")
+    made = _each([(make_example, source) for source in sources], jobs, "Clustering")
     examples = [each for each in made if each]
     if not examples:
         raise InputError("There is nothing to learn from. Give labelled data, or --rounds 1.")
@@ -77,13 +84,28 @@ def run(args: Namespace) -> int:
     if args.evaluate:
         if not outcomes:
             raise InputError("There is nothing to evaluate: each of your sets has too few rows.")
-        count = len(own) or len(list(lessons(range(COMPARED_ROUNDS))))
-        judged = zip([source for source, each in zip(sources[:count], made) if each], outcomes)
-        compared = [pair for pair in judged if own or pair[0]().data.X.size <= COMPARED_CELLS]
-        picks = _each(criterion_picks, [source for source, _ in compared], jobs, "Comparing")
-        records = comparison(model, outcomes, [outcome for _, outcome in compared], picks)
+        judged = [source for source, each in zip(sources, made) if each]
+        records = _evaluation(model, judged, outcomes, bool(own), jobs)
         write_records(Namespace(format=args.format, output=None), records)
     return 0
+
+
+def _evaluation(
+    model: Model, sources: list[Source], outcomes: list[Outcome], are_own: bool, jobs: int
+) -> list[Summary]:
+    """Each set is clustered again, with the networks that did not see it."""
+    blind = (replace(each.model, calibration=model.calibration) for each in outcomes)
+    tasks = [(partial(final_answer, each), source) for each, source in zip(blind, sources)]
+    answers = _each(tasks, jobs, "Judging")
+    count = len(outcomes) if are_own else len(list(lessons(range(COMPARED_ROUNDS))))
+    compared = [
+        at
+        for at, source in enumerate(sources[:count])
+        if are_own or source().data.X.size <= COMPARED_CELLS
+    ]
+    picks = _each([(criterion_picks, sources[at]) for at in compared], jobs, "Comparing")
+    true_ks = [each.example.true_k for each in outcomes]
+    return comparison(true_ks, answers, dict(zip(compared, picks)))
 
 
 def _check(args: Namespace) -> None:
@@ -124,18 +146,17 @@ def _problem(dataset: Dataset, data: Data) -> Problem:
 
 
 def _each(
-    function: Callable[[Problem], Result], sources: Sequence[Source], jobs: int, doing: str
+    tasks: Sequence[tuple[Callable[[Problem], Result], Source]], jobs: int, doing: str
 ) -> list[Result]:
     from joblib import Parallel, delayed
 
     from ..runner.execution.workers import exit_with
 
-    tasks = (delayed(_apply)(function, source) for source in sources)
     results: list[Result] = []
     workers = Parallel(jobs, return_as="generator", initializer=exit_with, initargs=(os.getpid(),))
-    for result in workers(tasks):
+    for result in workers(delayed(_apply)(*task) for task in tasks):
         if len(results) % 100 == 0:
-            note(f"{doing} set {len(results) + 1:,} of {len(sources):,}")
+            note(f"{doing} set {len(results) + 1:,} of {len(tasks):,}")
         results.append(result)
     return results
 

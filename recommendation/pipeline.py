@@ -114,7 +114,8 @@ class Search:
         """The pairs most worth asking about, none of them with a `skipped` row."""
         if not self.sample.views:
             return []
-        return choose_questions(self._after(hints), self.limits, hints, skipped, count, self.seed)
+        ranking = with_hints(self.ranking, hints, self.data, explore=True)
+        return choose_questions(ranking, self.limits, hints, skipped, count, self.seed)
 
     def decide(self, hints: Hints = NO_HINTS) -> Recommendation:
         """The answer and its levels, with no look at what they repeat or contradict."""
@@ -122,13 +123,11 @@ class Search:
             return _without_candidates(
                 self.data, self.sample, self.limits, self.seed, self.storable
             )
-        ranking = self._after(hints)
+        ranking = self.ranking
+        if hints.answers or len(hints.known) > 1:
+            ranking = with_hints(ranking, hints, self.data)
         selector = Selector(self.data, ranking, self.limits, self.seed, self.storable, bool(hints))
         return _decided(selector, _confidences(ranking, self.model))
-
-    def _after(self, hints: Hints) -> Ranking:
-        says_something = hints.answers or len(hints.known) > 1
-        return with_hints(self.ranking, hints, self.data) if says_something else self.ranking
 
 
 def _named(level: Level, hints: Hints) -> Level:

@@ -205,9 +205,9 @@ def attach_recommendation(connection: Connection, run: RunRecord) -> None:
         from ..segments.clustering import identity_of
         from .annotations import store_names
 
-        earlier = select(s.answers).filter_by(**answer).join(s.requests).join(s.runs)
+        earlier = select(s.answers).filter_by(**answer).join_from(s.answers, s.requests)
         study = _study_id(connection, run.study)
-        if not connection.execute(earlier.where(s.runs.c.study_id == study).limit(1)).first():
+        if not connection.execute(earlier.join(s.runs).filter_by(study_id=study).limit(1)).first():
             for level in named:
                 partition = identity_of(run.preparation.dataset.version, level.labels)
                 names = {code: name for code, name in enumerate(level.names) if name}

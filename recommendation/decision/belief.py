@@ -9,7 +9,6 @@ from ...common.base import Array, Floats, Indices, Labels
 from ...geometry.stacks import Stack, agreements
 
 LEADERS = 100  # the likeliest candidates, which are compared with each other
-TEMPERING = 0.5  # a power of the shares: the model is surer than data unlike its own allow
 RIGHT_K = 0.3  # the worth of a right k beside the adjusted Rand index, which small clusters miss
 MOST_LEVELS = 3
 COARSER = 0.5  # a power of k: where the answer misses real classes, they are more often coarser
@@ -29,14 +28,10 @@ class Belief:
     agreements: Floats  # the adjusted Rand index of every two
 
     @property
-    def weights(self) -> Floats:
-        return tempered(self.ks, self.shares)
-
-    @property
     def merits(self) -> Floats:
         """Each one's expected agreement with the truth, and a little for its k being right."""
         same_k = self.ks[:, None] == self.ks
-        return self.agreements @ self.weights + RIGHT_K * (same_k @ self.shares)
+        return (self.agreements + RIGHT_K * same_k) @ self.shares
 
     @property
     def best(self) -> int:
@@ -65,13 +60,6 @@ class Belief:
                 break
             levels.append(int(gains.argmax()))
         return levels[1:]
-
-
-def tempered(ks: Indices, shares: Floats, power: float = TEMPERING) -> Floats:
-    """The single cluster keeps its share, since it would lose to the many others."""
-    parted = ks > 1
-    raised = (shares * parted / max(shares[parted].sum(), 1e-300)) ** power
-    return np.where(parted, raised * shares[parted].sum() / max(raised.sum(), 1e-300), shares)
 
 
 def believe(

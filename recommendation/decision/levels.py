@@ -11,9 +11,8 @@ from ...geometry.neighbours.graphs import spanning_tree
 from ...geometry.stacks import adjusted_rands
 from ..candidates.grouping import groups_of
 from ..candidates.making import Candidate
-from ..candidates.recipes import LATENT
 from ..sampling.sample import Data
-from .belief import MOST_LEVELS, SAME, Belief, believe
+from .belief import MOST_LEVELS, Belief, believe
 from .labelling import Labelling, label_all
 from .limits import Limits, without_small_clusters
 from .ranking import Ranking
@@ -23,6 +22,7 @@ MENDED = 30  # of the likeliest candidates, so many are tried without their smal
 
 ALIKE = 0.7  # the adjusted Rand index of two segmentations that tell the same story
 PLAUSIBLE = 0.03  # the share that another level needs when the favourite is ruled out
+PLAUSIBLY_ONE = 0.1  # and the single cluster always, since it agrees with no other level
 
 Labelled = tuple[Candidate, Labelling]
 
@@ -65,12 +65,18 @@ class Selector:
         return ChosenLevels([coarse] if coarse else self._best_allowed(wants_segments), True)
 
     def likeliest_split(self) -> ChosenLevels | None:
-        """As the answer, with the single cluster as its other level. None if the limits forbid."""
+        """As the answer in place of the single cluster. None if the limits forbid either."""
         belief, candidates = self.ranking.belief, self.ranking.candidates
         best = belief.positions[np.where(belief.ks > 1, belief.merits, -np.inf).argmax()]
         split = self._accepted(_plainest(candidates, candidates[best]))
         whole = self._accepted(candidates[0])
-        return ChosenLevels([split, whole], False) if split and whole and split[0].k > 1 else None
+        if not (split and whole and split[0].k > 1):
+            return None
+        return ChosenLevels([split, whole] if self._may_be_one(split[0]) else [split], False)
+
+    def _may_be_one(self, answer: Candidate) -> bool:
+        """Whether the single cluster deserves to be a level beside this answer."""
+        return self.ranking.share_of(1) >= PLAUSIBLY_ONE and not _is_plainly_separate(answer)
 
     def _accepted(self, candidate: Candidate) -> Labelled | None:
         """The limits hold for the labels of all rows, and not only for those of the sample."""
@@ -115,8 +121,7 @@ class Selector:
         self, answer: Labelled, at: int, belief: Belief, candidates: list[Candidate]
     ) -> list[Labelled]:
         levels, allowed = [answer], _allowed(belief, candidates, self.limits)
-        if _is_plainly_separate(answer[0]):
-            allowed &= belief.ks > 1
+        allowed &= (belief.ks > 1) | self._may_be_one(answer[0])
         for other in belief.other_levels(at, allowed):
             level = self._accepted(_plainest(candidates, candidates[belief.positions[other]]))
             # Copies of a row get one label, which can cost a partition a cluster.
@@ -132,14 +137,8 @@ def _is_plainly_separate(candidate: Candidate) -> bool:
 
 
 def _plainest(candidates: list[Candidate], chosen: Candidate) -> Candidate:
-    """The first candidate with the same partition, so that no view is named without need.
-
-    Latent classes that are nearly the same come before it: of categories, they are the steadiest.
-    """
-    same_k = [each for each in candidates if each.k == chosen.k]
-    for each in same_k:
-        if LATENT in each.sources and adjusted_rands(chosen.labels, [each.labels])[0] >= SAME:
-            return replace(each, sources={LATENT: each.sources[LATENT]})
+    """The first candidate with the same partition, so that no view is named without need."""
+    same_k = (each for each in candidates if each.k == chosen.k)
     return next(each for each in same_k if np.array_equal(each.labels, chosen.labels))
 
 

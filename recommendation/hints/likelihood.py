@@ -15,7 +15,7 @@ from ..sampling.views import View
 from .hints import Hints
 
 ERROR_RATE = 0.15  # of answers, under the best candidate: people err, and so do its borders
-KNOWN_ROW_WEIGHT = 0.85  # the log-likelihood that each known row lacks under a chance partition
+KNOWN_ROW_WEIGHT = 1.0  # the log-likelihood that each known row lacks under a chance partition
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class PlacedHints:
 
 
 def place(hints: Hints, data: Data, sample: Sample) -> PlacedHints:
-    rows = np.array(hints.rows)
+    rows = np.array(hints.rows, int)
     return PlacedHints(
         np.searchsorted(rows, np.array(list(hints.answers), int).reshape(-1, 2)),
         np.array(list(hints.answers.values()), bool),

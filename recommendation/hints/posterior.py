@@ -5,68 +5,111 @@ Selecting among unsupervised partitions by constraints is due to Van Craenendonc
 """
 
 import math
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from itertools import combinations, islice
 
 import numpy as np
 
 from ...common.base import Floats, Labels
 from ...geometry.labels import encode
+from ..candidates.grouping import groups_of
 from ..candidates.making import Candidate
-from ..decision.belief import TEMPERING, tempered
 from ..decision.ranking import Ranking
 from ..sampling.sample import Data
 from .hints import Hints
 from .likelihood import PlacedHints, place
 
+TEMPERING = 0.5  # a power of the shares: the model is surer than data unlike its own allow
 FLOOR = 0.02  # of the prior is spread evenly, so that hints can revive any candidate
-EDIT_PRIOR = 0.1  # against its parent: one answer, which may be wrong, does not outweigh it
+OPEN_MINDED = 5  # hints, from which the prior is fully tempered
+GROUPS_PRIOR = 0.2  # of a plain coarser level, to which the model may give next to nothing
+EDIT_PRIOR = 0.07  # against its parent: one answer, which may be wrong, does not outweigh it
 BEAM, MOST_ROUNDS = 4, 40  # of the search: the leaders that are edited, until all have been
-MOST_EDITS = 12  # of one partition
+MOST_EDITS = 24  # of one partition
 MOST_CELLS = 60  # of known rows by cluster and kind, the largest, among which edits are sought
 
 
-def with_hints(ranking: Ranking, hints: Hints, data: Data) -> Ranking:
-    """It depends on the hints alone, and not on the order in which they came."""
-    placed, candidates = place(hints, data, ranking.sample), list(ranking.candidates)
-    prior = (1 - FLOOR) * tempered(ranking.ks, ranking.shares) + FLOOR / len(candidates)
-    log_priors = np.log(prior).tolist()
-    scores = [each + placed.log_likelihood(c) for each, c in zip(log_priors, candidates)]
-    donors = [candidates[at] for at in _best_first(scores)]
-    seen, edited = {each.labels.tobytes() for each in candidates}, set[int]()
+@dataclass
+class Hypothesis:
+    candidate: Candidate
+    log_prior: float
+    log_likelihood: float
+    was_edited: bool = False
+
+    @property
+    def log_posterior(self) -> float:
+        return self.log_prior + self.log_likelihood
+
+
+def with_hints(ranking: Ranking, hints: Hints, data: Data, explore: bool = False) -> Ranking:
+    """It depends on the hints alone, and not on the order in which they came.
+
+    The prior is tempered by degrees, so that a first hint that agrees costs no confidence. To
+    `explore` for questions, it is tempered at once.
+    """
+    count = OPEN_MINDED if explore else len(hints.answers) + len(hints.known)
+    doubt = min(count / OPEN_MINDED, 1) ** 2
+    priors = doubt * _tempered(ranking) + (1 - doubt) * ranking.shares
+    placed = place(hints, data, ranking.sample)
+    hypotheses: dict[bytes, Hypothesis] = {}
+
+    def add(candidate: Candidate, log_prior: float) -> None:
+        """A partition that several views or edits lead to has the sum of their priors."""
+        if known := hypotheses.get(key := candidate.labels.tobytes()):
+            known.log_prior = np.logaddexp(known.log_prior, log_prior)
+        else:
+            hypotheses[key] = Hypothesis(candidate, log_prior, placed.log_likelihood(candidate))
+
+    for candidate, log_prior in zip(ranking.candidates, np.log(priors).tolist()):
+        add(candidate, log_prior)
+    if groups := groups_of(ranking.favourite, ranking.sample.views):
+        add(groups, math.log(doubt * GROUPS_PRIOR))
+    donors = [each.candidate for each in _best_first(hypotheses.values())]
     for _ in range(MOST_ROUNDS):
-        parents = [at for at in _best_first(scores)[:BEAM] if at not in edited]
-        edited.update(parents)
-        for at in parents:
-            for labels in islice(_edits(candidates[at], placed, donors), MOST_EDITS):
-                if labels.tobytes() not in seen:
-                    seen.add(labels.tobytes())
-                    child = replace(candidates[at], labels=labels, k=int(labels.max()) + 1)
-                    candidates.append(replace(child, is_edited=True))
-                    log_priors.append(log_priors[at] + math.log(EDIT_PRIOR))
-                    scores.append(log_priors[-1] + placed.log_likelihood(child))
-        if not parents:
+        leaders = _best_first(hypotheses.values())[:BEAM]
+        if not (parents := [each for each in leaders if not each.was_edited]):
             break
-    weights: Floats = np.exp(np.array(scores) - max(scores))
-    ks = np.array([each.k for each in candidates])
-    shares = tempered(ks, weights / weights.sum(), 1 / TEMPERING)  # a belief tempers them again
-    return Ranking(ranking.sample, candidates, shares, ranking.table)
+        for parent in parents:
+            parent.was_edited = True
+            edits = islice(_edits(parent.candidate, placed, donors), MOST_EDITS)
+            for labels in {each.tobytes(): each for each in edits}.values():
+                child = replace(parent.candidate, labels=labels, k=int(labels.max()) + 1)
+                add(replace(child, is_edited=True), parent.log_prior + math.log(EDIT_PRIOR))
+    scores = np.array([each.log_posterior for each in hypotheses.values()])
+    weights = np.exp(scores - scores.max())
+    candidates = [each.candidate for each in hypotheses.values()]
+    return Ranking(ranking.sample, candidates, weights / weights.sum(), ranking.table)
 
 
-def _best_first(scores: list[float]) -> list[int]:
-    return np.argsort(np.negative(scores), kind="stable").tolist()
+def _tempered(ranking: Ranking) -> Floats:
+    """The single cluster keeps its share, since it would lose to the many others."""
+    parted, shares = ranking.ks > 1, ranking.shares
+    tempered = shares**TEMPERING * parted
+    tempered *= shares[parted].sum() / max(tempered.sum(), 1e-300)
+    return (1 - FLOOR) * np.where(parted, tempered, shares) + FLOOR / len(shares)
+
+
+def _best_first(hypotheses: Iterable[Hypothesis]) -> list[Hypothesis]:
+    return sorted(hypotheses, key=lambda each: -each.log_posterior)
 
 
 def _edits(parent: Candidate, placed: PlacedHints, donors: list[Candidate]) -> Iterator[Labels]:
-    """For each hint that it contradicts, the partition with two clusters merged or one split."""
+    """For each hint that it contradicts: a merge or a split, and borders that are moved instead."""
     labels, places = parent.labels, placed.places[parent.view.name]
-    for first, second in _contradicted_pairs(placed.labels_of(parent), placed):
-        one, other = places[first], places[second]
-        if labels[one] != labels[other]:
+    for pair in _contradicted_pairs(placed.labels_of(parent), placed):
+        one, other = places[list(pair)]
+        is_together = labels[one] == labels[other]
+        if not is_together:
             yield encode(np.where(labels == labels[other], labels[one], labels))
-        elif donor := next((c for c in donors if c.labels[one] != c.labels[other]), None):
-            yield _split(parent, donor.labels, one, other)
+        agreeing = (c.labels for c in donors if (c.labels[one] == c.labels[other]) != is_together)
+        if (donor := next(agreeing, None)) is None:
+            continue
+        if is_together:
+            yield _split(parent, donor, one, other)
+        for row in (one, other):
+            if (labels[donor == donor[row]] != labels[row]).any():
+                yield _moved(labels, donor, row)
 
 
 def _contradicted_pairs(labels: Labels, placed: PlacedHints) -> Iterator[tuple[int, int]]:
@@ -96,3 +139,9 @@ def _split(parent: Candidate, donor: Labels, one: int, other: int) -> Labels:
     labels = parent.labels.copy()
     labels[rows[moves[pieces]]] = parent.k
     return encode(labels)
+
+
+def _moved(labels: Labels, donor: Labels, row: int) -> Labels:
+    """The rows that both put with `row` go to the cluster that holds most of the donor's others."""
+    fellows, own = donor == donor[row], labels == labels[row]
+    return encode(np.where(fellows & own, np.bincount(labels[fellows & ~own]).argmax(), labels))

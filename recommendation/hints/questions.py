@@ -11,7 +11,7 @@ import numpy as np
 from ...common.base import Floats, Indices, Labels
 from ...geometry.labels import members
 from ...geometry.sampling import generator
-from ..decision.belief import LEADERS, tempered
+from ..decision.belief import LEADERS
 from ..decision.limits import Limits
 from ..decision.ranking import Ranking
 from .hints import Hints, Pair
@@ -52,7 +52,7 @@ def choose_questions(
 
 def _rivals(ranking: Ranking, limits: Limits) -> tuple[Labels, Floats]:
     """The leaders among those whose k the limits allow, with their weights."""
-    weights = tempered(ranking.ks, ranking.shares)
+    weights = ranking.shares
     if (allowed := np.array([limits.allows_k(k) for k in ranking.ks.tolist()])).any():
         weights = (weights + 1e-300) * allowed
     leaders = np.argsort(-weights, kind="stable")[:LEADERS]

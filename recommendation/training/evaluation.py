@@ -1,8 +1,8 @@
 """How often the model is right on families that it was not trained on, beside single criteria."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypedDict
+from typing import NamedTuple, TypedDict
 
 import numpy as np
 
@@ -16,7 +16,9 @@ from ...measures.rules import Curve, apply_rule
 from ...measures.sweep import Sweep, evaluate
 from ..candidates.recipes import USUAL_K
 from ..decision.belief import believe
+from ..decision.limits import make_limits
 from ..decision.model import Model, signs_of
+from ..pipeline import Search
 from .examples import Example
 from .problems import Problem
 
@@ -41,14 +43,20 @@ RIVALS = {
 
 @dataclass(frozen=True)
 class Outcome:
-    example: Example
-    k: int
-    signs: Floats  # of k being right, from which the confidence follows
-    agreement: float
+    """The model's favourite on one example, for calibration."""
 
-    @property
-    def hit(self) -> bool:
-        return self.k in self.example.true_k
+    example: Example
+    model: Model
+    hit: bool
+    signs: Floats  # of its k being right, from which the confidence follows
+
+
+class Verdict(NamedTuple):
+    """One method's answer on one set."""
+
+    k: int | None
+    agreement: float  # its partition's adjusted Rand index with the known classes
+    confidence: float | None = None
 
 
 class Summary(TypedDict):
@@ -70,7 +78,13 @@ def judge(model: Model, example: Example) -> Outcome:
     belief = believe(list(example.partitions), ks, shares)
     at = belief.positions[belief.best]
     signs = signs_of(belief, float(shares[ks == ks[at]].sum()), example.table)
-    return Outcome(example, int(ks[at]), signs, float(example.agreement[at]))
+    return Outcome(example, model, int(ks[at]) in example.true_k, signs)
+
+
+def final_answer(model: Model, problem: Problem) -> Verdict:
+    """What a user would get: after every rule, and with a label for every row."""
+    found = Search(problem.data, make_limits(None, None, problem.data.n), model, 0).decide()
+    return Verdict(found.k, _agreement(problem.labels, found.labels), found.confidence)
 
 
 def leave_families_out(
@@ -88,7 +102,7 @@ def leave_families_out(
     return [outcomes[at] for at in range(len(examples))]
 
 
-def criterion_picks(problem: Problem) -> dict[str, tuple[int | None, float]]:
+def criterion_picks(problem: Problem) -> dict[str, Verdict]:
     """Each single criterion's k from 1 to 25, and its partition's adjusted Rand index."""
     data = problem.data
     space, ks = make_space(data.X, data.metric, data.variables), range(1, USUAL_K + 1)
@@ -102,7 +116,9 @@ def criterion_picks(problem: Problem) -> dict[str, tuple[int | None, float]]:
             curve = Curve.of(scores, 1, USUAL_K, measure.better)
             k = apply_rule(measure.rule, curve, {}, measure.min_k).k
             labels = sweep.labels.get(curve.settings.get(k or 1, 1), sweep.labels[1])
-            picks[f"{name} ({clusterer or 'default'})"] = k, _agreement(problem.labels, labels)
+            picks[f"{name} ({clusterer or 'default'})"] = Verdict(
+                k, _agreement(problem.labels, labels)
+            )
     return picks
 
 
@@ -112,33 +128,37 @@ def _agreement(truth: Labels, labels: Labels) -> float:
     return float(adjusted_rands(encode(truth[known]), [encode(labels[known], noise=False)])[0])
 
 
-def summary(
-    method: str, true_ks: Sequence[tuple[int, ...]], picks: Sequence[tuple[int | None, float]]
-) -> Summary:
-    hits = np.array([k in accepted for (k, _), accepted in zip(picks, true_ks)])
-    says_one = np.array([k == 1 for k, _ in picks])
+def summary(method: str, true_ks: Sequence[tuple[int, ...]], picks: Sequence[Verdict]) -> Summary:
+    hits = np.array([each.k in accepted for each, accepted in zip(picks, true_ks)])
+    says_one = np.array([each.k == 1 for each in picks])
     structureless = np.array([1 in accepted for accepted in true_ks])
+    confidences = np.array([each.confidence for each in picks], float)
+    confident = confidences >= CONFIDENT
     return {
         "method": method,
         "sets": len(hits),
         "misses": int((~hits).sum()),
         "hit_rate": _mean(hits),
-        "adjusted_rand": _mean(np.array([agreement for _, agreement in picks])),
+        "adjusted_rand": _mean(np.array([each.agreement for each in picks])),
         "one_on_noise": _mean(says_one[structureless]),
         "false_one": _mean(says_one[~structureless]),
-        "confident": None,
-        "confident_hit_rate": None,
+        "confident": _mean(confident[~np.isnan(confidences)]),
+        "confident_hit_rate": _mean(hits[confident]),
     }
 
 
-def outcome_summary(method: str, model: Model, outcomes: Sequence[Outcome]) -> Summary:
-    """`summary`, with the share of answers that are confident and how often those are right."""
-    true_ks = [each.example.true_k for each in outcomes]
-    confident = np.array([model.confidence(each.signs) >= CONFIDENT for each in outcomes])
-    return summary(method, true_ks, [(each.k, each.agreement) for each in outcomes]) | {
-        "confident": _mean(confident),
-        "confident_hit_rate": _mean(np.array([each.hit for each in outcomes])[confident]),
-    }
+def comparison(
+    true_ks: Sequence[tuple[int, ...]],
+    answers: Sequence[Verdict],
+    picks: Mapping[int, dict[str, Verdict]],
+) -> list[Summary]:
+    """`picks` are the criteria's on some of the sets, by the sets' positions."""
+    shared, picked = [true_ks[at] for at in picks], list(picks.values())
+    rivals = [summary(name, shared, [each[name] for each in picked]) for name in picked[0]]
+    records = [summary("recommended", shared, [answers[at] for at in picks])]
+    if len(answers) > len(picks):
+        records.insert(0, summary("recommended, all sets", true_ks, answers))
+    return records + sorted(rivals, key=lambda each: each["misses"])
 
 
 def _mean(values: Floats) -> float | None:

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from ..decision.model import Model, load_model
-from .evaluation import Outcome, Summary, leave_families_out, outcome_summary, summary
+from .evaluation import Outcome, leave_families_out
 from .examples import Example
 from .fitting import Settings, calibrated, fit_model
 
@@ -37,18 +37,3 @@ def adapt(
         return fit_model([*some] * repeats + generated, FURTHER, load_model())
 
     return fit(own), leave_families_out(own, fit, FOLDS) if judged else []
-
-
-def comparison(
-    model: Model,
-    outcomes: list[Outcome],
-    shared: list[Outcome],
-    picks: list[dict[str, tuple[int | None, float]]],
-) -> list[Summary]:
-    """`picks` are the criteria's on the sets of `shared`."""
-    true_ks = [each.example.true_k for each in shared]
-    rivals = [summary(name, true_ks, [each[name] for each in picks]) for name in picks[0]]
-    records = [outcome_summary("recommended", model, shared)]
-    if len(outcomes) > len(shared):
-        records.insert(0, outcome_summary("recommended, all sets", model, outcomes))
-    return records + sorted(rivals, key=lambda each: each["misses"])

@@ -67,13 +67,8 @@ def test_plain_data_get_one_level(rng):
 
 def test_a_split_hidden_by_a_wider_gap_is_made(rng):
     X, truth = blobs(240, 2, 3)
-    data = Data(np.vstack([X, rng.normal(900, 4, (100, 2))]))
-    whole = ranking._ranked(draw_sample(data, 0), load_model(), 0)
-    only_the_gap = (whole.ks == 2) * whole.table["+silhouette"]
-    shares = 1.0 * (np.arange(len(whole.ks)) == only_the_gap.argmax())
-    coarse = ranking.Ranking(whole.sample, whole.candidates, shares, whole.table)
-    found = ranking._with_inner_splits(coarse, load_model(), 0).favourite
-    assert adjusted_rand_score(np.append(truth, [3] * 100)[whole.sample.rows], found.labels) == 1
+    found = recommend_matrix(np.vstack([X, rng.normal(900, 4, (100, 2))]))
+    assert adjusted_rand_score(np.append(truth, [3] * 100), found.labels) == 1
 
 
 @pytest.mark.parametrize("degrees", [0, 20, 45, 110])
