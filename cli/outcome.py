@@ -83,7 +83,7 @@ def _failure(runs: list[RunRecord]) -> str:
 
 def _show_answers(db: Database, plan: Plan, done: Collection[int | None]) -> None:
     """The clusters of each run's answer, described while its data are at hand."""
-    shown = set()
+    shown, unanswered = set(), set()
     for batch in plan.batches:
         dataset = batch.prepared.dataset if batch.prepared else None
         for work in (each for each in batch.works if each.run.id in done):
@@ -91,10 +91,7 @@ def _show_answers(db: Database, plan: Plan, done: Collection[int | None]) -> Non
                 run = load_run(connection, work.run.id or 0)
             found = findings_of(run, db, dataset, work.spec.clusterer, work.spec.jobs)
             if work.question and not work.question.hints.answers and _had_answers(db, run):
-                note(
-                    f"This spec lacks the earlier answers on {run.dataset}. "
-                    "`whichk ask --questions 0` applies them again."
-                )
+                unanswered.add(run.dataset)
             if batch.prepared:
                 found.data.use(batch.prepared.transform)
             for place, answer in enumerate(found.headline_answers()):
@@ -111,10 +108,16 @@ def _show_answers(db: Database, plan: Plan, done: Collection[int | None]) -> Non
                     shown.add(maker)
                     print()
                     show_clusters(clustering, title, MOST_CLUSTERS)
+    if unanswered:
+        note(
+            f"This spec lacks the earlier answers on {listing(sorted(unanswered))}. "
+            "`whichk ask --questions 0` applies them again."
+        )
 
 
 def _had_answers(db: Database, run: RunRecord) -> bool:
-    return bool(earlier_hints(db, run).keys() & {"same", "different"})
+    hints = earlier_hints(db, run)
+    return bool(hints.get("same") or hints.get("different"))
 
 
 def _show_accuracy(runs: list[RunRecord]) -> None:

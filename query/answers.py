@@ -127,7 +127,8 @@ def _recommended(run: RunSummary, number: int | None) -> Answer:
         )
     level = found.answer if number is None else found.levels[number - 1]
     why = f"recommended with confidence {level.confidence:.2f}"
-    why += found.hints and HINTED + found.hints
+    if found.hints:
+        why += HINTED + found.hints
     if found.k_min == found.k_max:
         why = GIVEN
     elif not found.natural:

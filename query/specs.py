@@ -37,9 +37,11 @@ def earlier_hints(db: Database, run: RunRecord) -> Settings:
     query = query.where(cast(s.requests.c.spec, Text).contains(literal('"hints"', Text)))
     with db.reading() as connection:
         for spec, version in connection.execute(query.order_by(s.requests.c.requested_at.desc())):
-            hints = spec.get("hints")
+            hints = spec.get("hints") or {}
+            # The rows of `dataset.known` come with every run, and withdraw no answer.
+            is_given = hints.keys() - ({"known", "by"} if spec["dataset"].get("known") else set())
             is_own = version == run.preparation.dataset.version
-            if hints is not None and (is_own or hints.get("by") != "row"):
+            if is_given and (is_own or hints.get("by") != "row"):
                 return hints
     return {}
 

@@ -92,7 +92,8 @@ class Inquiry:
 
     def _asked_again(self, run: RunRecord, question: str) -> RunRecord:
         before = _recommending_request(self.db, run)
-        hints = settings_of(written_hints(self.hints, self.names), changed_only=True)
+        written = settings_of(written_hints(self.hints, self.names), changed_only=True)
+        hints: dict[str, Any] = {"same": [], "different": [], **written}  # even none replace others
         spec: dict[str, Any] = before.spec | {"recommend": self.spec.recommend, "hints": hints}
         request = replace(
             before,

@@ -143,7 +143,8 @@ class RecommendationRecord:
 
     @property
     def note(self) -> str:
-        return f"confidence {self.answer.confidence:.2f}" + (self.hints and HINTED + self.hints)
+        given = HINTED + self.hints if self.hints else ""
+        return f"confidence {self.answer.confidence:.2f}{given}"
 
     def summary(self) -> dict[str, Any]:
         """All but the arrays, as it is stored."""

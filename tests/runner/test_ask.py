@@ -176,3 +176,15 @@ def test_a_bad_sheet_is_refused(cli, sheet, words):
 )
 def test_bad_settings_are_refused(cli, settings, words):
     assert words in cli(*RUN, *settings, status=2).err
+
+
+def test_known_rows_withdraw_no_answer(cli, table):
+    table.assign(kind=table.segment.head(2)).drop(columns="segment").to_csv(
+        "customers.csv", index=False
+    )
+    cli(*RUN, "dataset.known=kind")
+    cli(*answers())
+    assert "lacks the earlier answers" in cli(*RUN, "dataset.known=kind").err
+    assert "3 answers" in cli("ask", "--questions", 0).err
+    cli("ask", "--forget")
+    assert "answers" not in cli("ask", "--questions", 0).err
