@@ -24,6 +24,7 @@ COMMANDS = {
     "labels": "a partition in the input's row order, or clusters for new rows",
     "profile": "what each cluster is like, and how stable it is",
     "name": "name a partition's clusters",
+    "save": "a partition as a small file that places new rows, to deploy",
     "consensus": "how firmly each row and cluster holds under resampling",
     "compare": "criteria against each other, across studies",
     "surrogates": "which internal measure tracks an external one",

@@ -6,6 +6,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
+from ..common.base import InputError
 from ..common.wording import printable
 
 FILTERS = {
@@ -25,6 +26,22 @@ def add_database(parser: ArgumentParser) -> None:
     parser.add_argument("--db", help="a path or URL; by default $WHICHK_DB, else whichk.db")
 
 
+def database_name(args: Namespace) -> str:
+    return args.db or os.environ.get("WHICHK_DB", "")
+
+
+def is_saved_file(args: Namespace) -> bool:
+    """Whether a file from `whichk save` stands in place of the database."""
+    return database_name(args).endswith(".whichk")
+
+
+def only_one(args: Namespace, name: str) -> Any:
+    """The value of an option that other commands take several times."""
+    if len(values := getattr(args, name) or [None]) > 1:
+        raise InputError(f"Give --{name} once. `whichk profile` and `report` take several.")
+    return values[0]
+
+
 def add_filters(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("which runs (each may be repeated; by default all)")
     for name, words in FILTERS.items():
@@ -38,10 +55,9 @@ def filters(args: Namespace) -> dict[str, Any]:
     return {name: getattr(args, name) for name in (*FILTERS, "since", "until")}
 
 
-def add_format(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--format", choices=["table", "csv", "json", "markdown", "latex"], help="by default a table"
-    )
+def add_format(parser: ArgumentParser, *more: str) -> None:
+    formats = ["table", "csv", "json", "markdown", "latex", *more]
+    parser.add_argument("--format", choices=formats, help="by default a table")
     parser.add_argument(
         "-o",
         "--output",
@@ -51,10 +67,10 @@ def add_format(parser: ArgumentParser) -> None:
     )
 
 
-def add_query(parser: ArgumentParser) -> None:
+def add_query(parser: ArgumentParser, *more_formats: str) -> None:
     """The arguments of a command that reads some runs and writes a table."""
     add_filters(parser)
-    add_format(parser)
+    add_format(parser, *more_formats)
     add_database(parser)
 
 

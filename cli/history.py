@@ -3,18 +3,25 @@
   whichk history customers
   whichk history customers --k 4                          follow the clusters at one k
   whichk history customers --view clusters --format csv
+  whichk plot history --dataset customers                 the same as a picture
 
-Clusters are matched by row id. By default they are those of each run's answer.
+By default the clusters are those of each run's answer.
 """
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
 from typing import Any
 
-from ..query.history import SERIES, VIEWS, History, history
+from ..common.wording import number_text
+from ..query.history import VIEWS, History, history
 from ..query.listings import Records
+from ..query.versions import SERIES
 from ..storage.database import Database
 from . import common
 from .tables import wants_records, write_records
+
+MOST_SERIES, MOST_VERSIONS = 4, 8  # in the tables for a person
+MOST_COLUMNS, MOST_PICKS = 3, 60  # lines of them, unless a view is asked for
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -29,29 +36,78 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     filters = common.filters(args) | ({"dataset": args.name} if args.name else {})
-    found = history(Database(args.db), k=args.k, criterion=args.criterion, **filters)
-    if wants_records(args):
-        write_records(args, getattr(found, args.view or "picks"))
+    is_file = wants_records(args)
+    views = [args.view or "picks"] if is_file or args.view else VIEWS
+    most = None if is_file else (MOST_SERIES, MOST_VERSIONS)
+    found = history(
+        Database(args.db), views=views, most=most, k=args.k, criterion=args.criterion, **filters
+    )
+    if is_file:
+        write_records(args, getattr(found, views[0]))
     else:
-        tables = _for_people(found)
-        shown = [tables[name] for name in VIEWS if args.view in (None, name) and tables[name]]
-        for place, records in enumerate(shown):
+        tables = _for_people(found, is_brief=not args.view)
+        for place, records in enumerate(tables[view] for view in views if tables[view]):
             print(end="\n" if place else "")
             write_records(args, records)
     common.note(*found.notes)
 
 
-def _for_people(found: History) -> dict[str, Records]:
-    """Picks get a column for each version, and a setting is shown only if it varies."""
-    lines: dict[tuple[Any, ...], dict[str, Any]] = {}
-    blank = {f"version {each['version']}": None for each in found.versions}
-    for pick in found.picks:
-        named = {name: pick[name] for name in (*SERIES, "criterion")}
-        line = lines.setdefault(tuple(named.values()), named | blank)
-        line[f"version {pick['version']}"] = pick["k"] or "no pick"
+def _for_people(found: History, is_brief: bool) -> dict[str, Records]:
+    """Each of the last versions gets a column, and a setting is shown only if it varies."""
     versions = [each | {"dataset_version": each["dataset_version"][:8]} for each in found.versions]
-    tables = {"versions": versions, "picks": list(lines.values()), "clusters": found.clusters}
+    shown = [each["version"] for each in versions[-MOST_VERSIONS:]]
+    if len(versions) > MOST_VERSIONS:
+        found.notes.append(f"These are the last {MOST_VERSIONS} versions; a file gets them all.")
+    picks = _by_version(found.picks, ["criterion"], shown, lambda each: each["k"] or "no pick")
+    profiles = [each | {"column": _title(each)} for each in found.profiles]
+    flows = found.clusters
+    if is_brief:
+        telling = list(dict.fromkeys(each["column"] for each in profiles))[:MOST_COLUMNS]
+        profiles = [each for each in profiles if each["column"] in telling]
+        is_shared = any(each["change"] in ("stayed", "moved") for each in flows)
+        flows = [each for each in flows if is_shared and each["version"] == shown[-1]]
+        if len(picks) > MOST_PICKS:
+            found.notes.append(f"`--view picks` lists all {len(picks):,} series of picks.")
+            picks = []
+    tables = {
+        "versions": versions[-MOST_VERSIONS:] if is_brief else versions,
+        "picks": picks,
+        "shares": _by_version(found.shares, ["track"], shown, _share),
+        "profiles": _by_version(profiles, ["column", "track"], shown, _middle),
+        "clusters": flows,
+    }
     return {view: _informative(records) for view, records in tables.items()}
+
+
+def _by_version(
+    records: Records, keys: list[str], versions: list[int], cell: Callable[[dict[str, Any]], Any]
+) -> Records:
+    """A track is shown as its cluster's latest number and name."""
+    lines: dict[tuple[Any, ...], dict[str, Any]] = {}
+    for each in (record for record in records if record["version"] in versions):
+        named = {name: each[name] for name in (*SERIES, *keys)}
+        key = tuple(named.values())
+        if named.pop("track", None):
+            named["cluster"] = f"{each['cluster']} {each['name'] or ''}".strip()
+        line = lines.setdefault(key, named | {f"version {number}": None for number in versions})
+        line |= named | {f"version {each['version']}": cell(each)}
+    order = {key[:-1]: place for place, key in reversed(list(enumerate(lines)))}
+    return [lines[key] for key in sorted(lines, key=lambda key: order[key[:-1]])]
+
+
+def _title(record: dict[str, Any]) -> str:
+    return record["column"] + (f" = {record['level']}" if record["level"] else "")
+
+
+def _share(record: dict[str, Any]) -> str:
+    change = record["change"]
+    return f"{record['share']:.0%}" + ("" if change in (None, "kept") else f" ({change})")
+
+
+def _middle(record: dict[str, Any]) -> str:
+    if record["median"] is not None:
+        return number_text(record["median"], commas_from=1e4)
+    return record["median_date"] or f"{record['share']:.0%}"
 
 
 def _informative(records: Records) -> Records:

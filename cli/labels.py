@@ -6,17 +6,19 @@ Clusters count from 0, noise is -1, and a row that was left out is blank.
   whichk labels --study atlas --details
   whichk labels --study atlas --assign new.xlsx dataset.sheet=March
   whichk labels --study atlas --assign new.csv --spec atlas.yaml
+  whichk labels --db segments.whichk --assign new.csv      with a file from `whichk save`
 """
 
 from argparse import ArgumentParser, Namespace
+from functools import partial
 from typing import Any
 
 from ..common.base import InputError, require_known
-from ..query.answers import Wanted
+from ..query.answers import Wanted, each_wanted
 from ..query.findings import Findings
 from ..query.lookup import one_run
 from ..segments.clustering import Clustering
-from ..segments.labelling import labelled
+from ..segments.labelling import labelled, placed
 from ..storage.database import Database
 from . import common
 from .tables import write_rows
@@ -24,17 +26,22 @@ from .tables import write_rows
 LAYOUT = ("sheet", "header", "delimiter", "decimal", "encoding")
 
 
-def add_partition(parser: ArgumentParser) -> None:
-    """The arguments that name one partition of a run."""
-    add = parser.add_argument_group("which partition (by default the run's answer)").add_argument
+def add_partition(parser: ArgumentParser, title: str = "which partition") -> None:
+    """The arguments that name one partition of a run or, where a command allows it, several."""
+    group = parser.add_argument_group(f"{title} (by default the run's answer)")
+    add = partial(group.add_argument, action="append")
     add("--k", type=int, help="the run's partition with this many clusters")
     add("--criterion", help="the partition that this criterion picks")
     add("--setting", help="a swept value such as resolution=0.8, or an imported column")
     add("--level", type=int, metavar="N", help="a level of the recommendation; 1 is the coarsest")
 
 
+def wanted_partitions(args: Namespace) -> list[Wanted]:
+    return each_wanted(**{name: getattr(args, name) for name in vars(Wanted())})
+
+
 def wanted_partition(args: Namespace) -> Wanted:
-    return Wanted(args.k, args.criterion, args.setting, args.level)
+    return Wanted(**{name: common.only_one(args, name) for name in vars(Wanted())})
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -80,6 +87,9 @@ def _differs_from_the_answer(found: Findings, clustering: Clustering) -> bool:
 def run(args: Namespace) -> None:
     if args.layout and not args.assign:
         raise InputError(f"Only --assign FILE takes settings such as {args.layout[0]!r}.")
+    if common.is_saved_file(args):
+        _from_saved_file(args)
+        return
     if args.levels and wanted_partition(args) != Wanted():
         raise InputError("--levels gives every level of the recommendation, so name no partition.")
     found, clustering = chosen_clustering(args, bool(args.assign))
@@ -92,6 +102,27 @@ def run(args: Namespace) -> None:
         found.answer(Wanted(level=1))  # which explains if there is no recommendation
         levels = {f"level_{number}": each for number, each in enumerate(found.levels(), 1)}
     table, notes = labelled(clustering, args.details, levels, args.assign, **_layout(args.layout))
+    common.note(*_lost_names(clustering), *notes)
+    write_rows(args, list(table), list(zip(*table.values())))
+
+
+def _lost_names(clustering: Clustering) -> list[str]:
+    """So that no name goes missing from an export without a word."""
+    is_short = len(clustering.names) < clustering.k
+    lineage = clustering.lineage
+    return [clustering.lineage_note] if is_short and lineage and any(lineage.earlier_names) else []
+
+
+def _from_saved_file(args: Namespace) -> None:
+    from ..segments.saving import load
+
+    choices = *vars(Wanted()), "levels", "spec", *common.filters(args)
+    if given := [name for name in choices if getattr(args, name)]:
+        raise InputError(f"A saved file holds one partition, so leave out --{given[0]}.")
+    if not args.assign:
+        raise InputError("A saved file has no rows to label. Give new ones with --assign FILE.")
+    placer = load(common.database_name(args))
+    table, notes = placed(placer, args.details, {}, args.assign, **_layout(args.layout))
     common.note(*notes)
     write_rows(args, list(table), list(zip(*table.values())))
 

@@ -104,7 +104,7 @@ def _show_answers(db: Database, plan: Plan, done: Collection[int | None]) -> Non
                         title += ", which an earlier command made, are still the run's answer"
                 elif place:
                     title = f"Beside the answer, with --setting: {answer.headline}"
-                if maker not in shown and clustering.k > 1:
+                if maker not in shown and (clustering.k > 1 or clustering.lineage):
                     shown.add(maker)
                     print()
                     show_clusters(clustering, title, MOST_CLUSTERS)

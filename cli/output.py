@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ..common.base import InputError
 from ..common.files import AnyPath
+from .common import database_name, is_saved_file
 
 SQLITE_START = b"SQLite format 3\0"
 FORMATS = {"csv": "csv", "json": "json", "parquet": "parquet", "md": "markdown", "tex": "latex"}
@@ -45,9 +46,11 @@ def check_output(args: Namespace) -> str:
 
 def inputs_of(args: Namespace) -> list[AnyPath | None]:
     """The files that a command's output is made from."""
-    from ..report.files import sources_of
+    from ..query.sources import sources_of
     from ..storage.database import existing
 
-    db = existing(args.db) if "db" in args else None
     own = [getattr(args, "assign", None), *getattr(args, "inputs", ())]
+    if "db" in args and is_saved_file(args):
+        return [*own, database_name(args)]
+    db = existing(args.db) if "db" in args else None
     return [*own, *(sources_of(db) if db else ())]

@@ -11,11 +11,14 @@ filters leave several runs, --criterion chooses the criteria to compare.
 
 import re
 from argparse import ArgumentParser, Namespace
+from functools import partial
 from typing import Any
 
 from . import common
 from .compare import add_selection, selection
 from .progress import showing_progress
+
+PARTITION = ("k", "setting", "level")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -30,16 +33,15 @@ def add_arguments(parser: ArgumentParser) -> None:
 def add_choices(parser: ArgumentParser) -> None:
     """Which runs, and which partition. --criterion serves both, and so comes with the first."""
     add_selection(parser)
-    add = parser.add_argument_group(
-        "which partition of one run (by default its answer)"
-    ).add_argument
+    group = parser.add_argument_group("which partition of one run (by default its answer)")
+    add = partial(group.add_argument, action="append")
     add("--k", type=int, help="the one with this many clusters")
     add("--setting", help="that of a swept value, such as resolution=0.8, or an imported column")
     add("--level", type=int, metavar="N", help="that level of the recommendation, from 1")
 
 
 def partition(args: Namespace) -> dict[str, Any]:
-    return {"k": args.k, "setting": args.setting, "level": args.level}
+    return {name: common.only_one(args, name) for name in PARTITION}
 
 
 def run(args: Namespace) -> None:
@@ -48,6 +50,7 @@ def run(args: Namespace) -> None:
     # A study's name may be any text, and must not choose the folder.
     plain = len(args.study or ()) == 1 and re.fullmatch(r"\w[\w.-]{0,80}", args.study[0])
     name = args.output or f"{args.study[0] if plain else 'report'}.html"
+    chosen = {name: getattr(args, name) for name in PARTITION}
     with showing_progress("Making the report"):
-        path = write_report(name, args.db, title=args.title, **partition(args), **selection(args))
+        path = write_report(name, args.db, title=args.title, **chosen, **selection(args))
     common.note(f"Wrote {path}.")

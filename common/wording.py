@@ -1,6 +1,6 @@
 """Numbers as text, and pieces of the sentences in notes and errors."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 
 def number_text(value: float, digits: int = 3, *, commas_from: float = 0) -> str:
@@ -16,6 +16,14 @@ def number_text(value: float, digits: int = 3, *, commas_from: float = 0) -> str
 def listing(names: Sequence[str], most: int = 8) -> str:
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(names[:most]) + more
+
+
+def series(items: Iterable[object], most: int = 12, last: str = "and") -> str:
+    """Such as `a, b and 3 more`."""
+    words = [str(each) for each in items]
+    if len(words) > most:
+        words[most:] = [f"{len(words) - most:,} more"]
+    return f" {last} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
 def counted(count: int, one: str, several: str | None = None) -> str:

@@ -6,7 +6,7 @@ from .columns.recipe import Recipe
 from .dataset import Dataset
 from .folders import expand, listed_metric
 from .imported.alignment import in_order_of
-from .loading import from_python, load, load_like
+from .loading import from_python, load, load_like, translated
 from .preprocessing.transform import (
     PreprocessSpec,
     Transform,
@@ -31,5 +31,6 @@ __all__ = [
     "listed_metric",
     "load",
     "load_like",
+    "translated",
     "without_idle_settings",
 ]

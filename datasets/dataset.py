@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..common.base import Indices, Labels, Points, canonical
+from ..common.base import Floats, Indices, Labels, Points, canonical
 from ..geometry.variables import Variable
 from .columns.attributes import (
     Attribute,
@@ -39,6 +39,7 @@ class Dataset:
     kept: Indices  # the input rows that are in X
     input_rows: int
     recipe: Recipe  # for `load_like`
+    blanks: Floats  # for each feature, the share of the rows that came without a value
     labels: Labels | None = None  # one per row of X
     label_names: tuple[str, ...] = ()  # by code
     other_labels: tuple[Labels, ...] = ()  # further reference labelings

@@ -12,6 +12,7 @@ from ..geometry.metrics import get_metric
 from ..geometry.narrow import is_narrow, widened
 from .columns.attributes import variables_of
 from .columns.missing import (
+    blank_shares,
     declared_codes,
     likely_codes_note,
     no_values,
@@ -104,6 +105,7 @@ def _dataset(
         from ..geometry.blanks import mark_blanks
 
         X = mark_blanks(X, variables_of(X, recipe))
+    is_complete = len(rows) == matrix.values.shape[0] and not (recipe.fills or recipe.keeps_blanks)
     return Dataset(
         name=name,
         X=X if is_narrow(X) else widened(X),  # few rows may be left of many
@@ -111,6 +113,7 @@ def _dataset(
         kept=matrix.places[rows],
         input_rows=matrix.input_rows,
         recipe=recipe,
+        blanks=np.zeros(recipe.width) if is_complete else blank_shares(matrix.values),
         ids=matrix.ids,
         id_name=matrix.id_name,
         prose=matrix.prose,

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..common.base import InputError, listed
+from ..common.base import InputError, Points, listed
 from ..geometry.metrics import get_metric
 from .applicable import refuse_idle_settings
 from .bundled import read_bundled
@@ -30,7 +30,7 @@ from .readers.cells import decimal_marks
 from .readers.files import is_graph_file, split_name
 from .readers.genepattern import find_cls, read_cls
 from .readers.limits import check_shape
-from .readers.sources import read_file, read_labels, read_object
+from .readers.sources import collected, read_file, read_labels, read_object
 from .readers.summaries import without_summaries
 from .readers.table import Column, Table, find_name
 from .readers.vectors import with_vectors_spread
@@ -61,7 +61,7 @@ def from_python(
 
     if labels is not None and spec.label:
         raise InputError("dataset.label has no effect beside the one given in Python.")
-    source = read_object(X, spec)
+    source = read_object(X := collected(X), spec)
     shape = "anndata" if is_anndata(X) else "table" if isinstance(source, Table) else "matrix"
     refuse_idle_settings(spec, metric, shape)
     return _build(source, "data", spec, metric, None if labels is None else in_order)
@@ -81,7 +81,7 @@ def load_like(source: Any, recipe: Recipe, **layout: Any) -> Dataset:
     if isinstance(source, str | os.PathLike):
         path = Path(source).expanduser()
         refuse_idle_settings(DatasetSpec(path=str(path), **layout), recipe.metric)
-    data = read_file(path, spec) if path else read_object(_as_rows(source, recipe), spec)
+    data = read_file(path, spec) if path else read_object(_as_rows(collected(source), recipe), spec)
     data = _objects(data, spec, recipe.metric, path)
     if isinstance(data, Matrix) and names and _needs_selecting(data, recipe):
         data = as_table(data) if isinstance(data.values, np.ndarray) else with_columns(data, names)
@@ -92,6 +92,21 @@ def load_like(source: Any, recipe: Recipe, **layout: Any) -> Dataset:
     if isinstance(data, Matrix):
         matrix = matrix_without_codes(matrix, recipe.missing_values, recipe.inputs)
     return finish_like(matrix, split_name(path)[0] if path else "data", recipe)
+
+
+def translated(X: Points, read_by: Recipe, recipe: Recipe) -> Dataset:
+    """Rows of one version of a dataset, as new rows for the `recipe` of another."""
+    place = {name: j for j, name in enumerate(read_by.features)}
+    for name in recipe.features:
+        if name not in place or (name in recipe.levels) != (name in read_by.levels):
+            raise InputError(f"The versions differ in the column {name!r}.")
+    values = read_by.decode(X)[:, [place[name] for name in recipe.features]]
+    for j, name in enumerate(recipe.features if recipe.levels else ()):
+        if name in recipe.levels:
+            code = {level: c for c, level in enumerate(recipe.levels[name])}
+            codes = np.array([*(code.get(level, -1) for level in read_by.levels[name]), np.nan])
+            values[:, j] = codes[np.nan_to_num(values[:, j], nan=-1).astype(int)]
+    return finish_like(Matrix(as_points(values), recipe.names, recipe.levels), "data", recipe)
 
 
 def _as_rows(source: Any, recipe: Recipe) -> Any:

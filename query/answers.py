@@ -4,8 +4,9 @@ from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
 from statistics import median_high, multimode
+from typing import Any
 
-from ..common.base import InputError, unknown
+from ..common.base import InputError, listed, unknown
 from ..common.confidence import EARNED
 from ..common.options import checked
 from ..common.wording import counted, listing
@@ -38,6 +39,14 @@ class Wanted:
 
 
 ANSWER = Wanted()
+
+
+def each_wanted(**which: Any) -> list[Wanted]:
+    """A partition for each value of each of `Wanted`'s fields; with none, the answer."""
+    if not any(isinstance(value, list | tuple | range) for value in which.values()):
+        return [Wanted(**which)]
+    named = [Wanted(**{name: each}) for name, values in which.items() for each in listed(values)]
+    return named or [ANSWER]
 
 
 @dataclass(frozen=True)

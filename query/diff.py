@@ -9,13 +9,13 @@ import numpy as np
 from ..common.base import Indices, InputError, Labels
 from ..geometry.labels import adjusted_rand_index, contingency_table
 from ..measures.settings import in_order, k_of, name_of
+from ..segments.identities import places_of
 from ..storage.authors import load_authors
 from ..storage.database import Database
 from ..storage.reading import load_run
 from ..storage.records import RunRecord
 from .answers import named
 from .findings import Findings, findings_of
-from .identities import places_of
 from .listings import Records
 from .settings import as_typed, flattened
 

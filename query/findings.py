@@ -11,14 +11,21 @@ import numpy as np
 
 from ..common.base import InputError, digest
 from ..common.wording import listing
-from ..measures.settings import as_setting, k_of
+from ..measures.settings import as_setting, in_order, k_of, name_of
 from ..segments.clustering import Clustering, Names, Origin
 from ..segments.data import ClusteredData
 from ..segments.description import Description
-from ..storage.annotations import load_description, load_names, store_description, store_names
+from ..segments.lineage import Lineage
+from ..storage.annotations import (
+    load_description,
+    load_lineages,
+    load_names,
+    store_description,
+    store_names,
+)
 from ..storage.database import Database
 from ..storage.records import RunRecord
-from .answers import ANSWER, Answer, Wanted, answer_of, swept_answer
+from .answers import ANSWER, GIVEN, Answer, Wanted, answer_of, swept_answer
 from .sources import file_stamp, read_unchanged
 from .summary import RunSummary, summary_of
 
@@ -40,6 +47,7 @@ class Findings:
     stamp: str | None = None  # changes with the columns that are described but not clustered
     _clusterings: dict[tuple[Any, ...], Clustering] = field(default_factory=dict)
     _names: dict[str, dict[int, str]] = field(default_factory=dict)  # by a partition's identity
+    _lineages: dict[str, Lineage] = field(default_factory=dict)  # by that of the stored one
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy goes without the connection, and without the user's code."""
@@ -71,7 +79,7 @@ class Findings:
             )
         key = answer.k, answer.setting, bool(answer.level)
         if key not in self._clusterings:
-            self._clusterings[key] = made = self._made(answer, answer.k)
+            self._clusterings[key] = made = self._continued(self.as_stored(answer))
             made.recall = partial(self._recall, made)
         found = self._clusterings[key]
         if self.db:  # another result may have named its clusters since
@@ -91,6 +99,15 @@ class Findings:
         return [
             self.clustering(Wanted(level=n + 1)) for n in range(len(found.levels) if found else 0)
         ]
+
+    def every_answer(self) -> list[Answer]:
+        """The answer if there is one, the recommendation's levels, and the other partitions."""
+        summary, levels = self.summary, self.summary.recommendation
+        numbers = range(1, len(levels.levels) + 1) if levels else ()
+        whole = [each for each, sizes in summary.sizes.items() if 1 < len(sizes) == k_of(each)]
+        found = [self.answer(), *(self.answer(Wanted(level=number)) for number in numbers)]
+        found += [Answer(k_of(each), GIVEN, name_of(each)) for each in sorted(whole, key=in_order)]
+        return [each for each in found if each.k]
 
     def name(self, clustering: Clustering, names: Names) -> dict[int | str, str]:
         """Give every cluster a name in turn, or some by their ids. Returns all the names, by id."""
@@ -117,8 +134,16 @@ class Findings:
                 lambda connection: store_description(connection, run, key, clustering, kept)
             )
 
-    def _made(self, answer: Answer, k: int) -> Clustering:
-        ids: list[Any] = list(range(k))
+    def _continued(self, stored: Clustering) -> Clustering:
+        if self.db:
+            with self.db.reading() as connection:
+                self._lineages |= load_lineages(connection, self.summary.study, [stored.identity])
+        lineage = self._lineages.get(stored.identity) if self._lineages else None
+        return stored.continuing(lineage) if lineage else stored
+
+    def as_stored(self, answer: Answer) -> Clustering:
+        """Without names, and not yet numbered after the clusters of an earlier version."""
+        ids: list[Any] = list(range(k := answer.k or 1))
         if (level := answer.level) and (found := self.summary.recommendation):
             origin = Origin(
                 level.clusterer,
@@ -145,7 +170,9 @@ class Findings:
         assert self.run
         origin, found = clustering.origin, self.run.recommendation
         work = found.key if found and origin.level else self.run.sweep.key
-        made = work, origin.level, clustering.k, origin.setting
+        made = [work, origin.level, clustering.k, origin.setting]
+        if clustering.lineage and clustering.lineage.numbers != list(range(clustering.k)):
+            made.append(clustering.identity)
         text = self.spec["dataset"].get("text")
         return digest(self.run.preparation.key, made, self.stamp, text, DESCRIPTION_VERSION)
 
@@ -189,6 +216,14 @@ def findings_of(
     return Findings(
         summary_of(run), data, request.spec, request.libraries, run, db, clusterer, stamp
     )
+
+
+def stored_findings(run: RunRecord, db: Database) -> Findings:
+    """From the database alone, if it holds rows: the file of an earlier version is seldom there."""
+    found = findings_of(run, db)
+    if run.preparation.stores_rows:
+        found.data.dataset, found.data.lack = None, "Only the stored rows are used."
+    return found
 
 
 def _renamed(names: dict[int, str], changes: dict[int, str]) -> dict[int, str]:

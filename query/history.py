@@ -1,33 +1,29 @@
 """A dataset that was rerun as it changed: its versions, its picks, and where its clusters went."""
 
-import json
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
-from sqlalchemy import Connection, Row, null, select
+from sqlalchemy import Connection, select
 
-from ..common.base import NOISE, InputError, canonical, unknown
-from ..common.wording import counted
+from ..common.base import InputError, canonical, unknown
+from ..segments.identities import places_of
 from ..storage import schema as s
-from ..storage.database import Database, rows
+from ..storage.database import Database
 from ..storage.records import IMPORTED, RECOMMENDED
-from ..storage.views import v_picks
-from .answers import Wanted, answer_of
+from .answers import Wanted
 from .comparing.fetching import read_panel
 from .comparing.figures import usual_k
 from .comparing.panel import Panel
 from .comparing.selecting import groups, select_runs
-from .identities import places_of
 from .listings import Records
-from .summary import summaries
+from .versions import SERIES, as_a_series
 
-VIEWS = ("versions", "picks", "clusters")
-SERIES = ("preprocess", "metric", "clusterer", "params", "seed")  # what stays as the data change
+OF_CLUSTERS = ("shares", "profiles", "clusters")
+VIEWS = ("versions", "picks", *OF_CLUSTERS)
+_Followed = tuple[dict[str, Any], dict[int, dict[str, Any]]]  # a series, and its runs by version
 
 
 @dataclass
@@ -37,13 +33,16 @@ class History:
     versions: version, dataset_version, first_run, last_run, rows, rows_added, rows_removed,
         columns, columns_added, columns_removed, studies
     picks: the series, criterion, version, dataset_version, k, previous_k, moved
-    clusters: the series, previous_version, version, previous_cluster, cluster, rows, change
+    shares, profiles, clusters: the series, and the records of `following`
     """
 
+    dataset: str
     versions: Records
-    picks: Records
-    clusters: Records
-    notes: list[str]
+    picks: Records = field(default_factory=list)
+    shares: Records = field(default_factory=list)
+    profiles: Records = field(default_factory=list)
+    clusters: Records = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -57,52 +56,77 @@ class _Version:
 def history(
     db: Database,
     dataset: Any = None,
+    views: Collection[str] = VIEWS,
+    most: tuple[int, int] | None = None,
     *,
     k: int | None = None,
     criterion: str | None = None,
     **filters: Any,
 ) -> History:
-    """The clusters followed are each run's answer, or those at `k` or of `criterion`'s pick."""
+    """The clusters followed are each run's answer, or those at `k` or of `criterion`'s pick.
+
+    `most` limits their views to so many series, and to the last so many versions.
+    """
     wanted = Wanted(k, criterion)
     with db.reading() as connection:
         selection = select_runs(connection, dataset=dataset, **filters)
         if len(names := sorted({run["dataset"] for run in selection.runs})) > 1:
             raise InputError(f"Name one of the {len(names)} datasets: {', '.join(names[:15])}.")
         panel = read_panel(connection, selection.runs)
-        if criterion and criterion not in panel.criteria:
-            raise unknown("criterion", criterion, panel.criteria)
         versions, described = _read_versions(connection, selection.runs)
-        found = History(described, [], [], [])
-        followed, source_of = set(), _sources(connection, selection.runs, wanted)
-        for series, members in groups(list(map(_as_a_series, selection.runs)), SERIES):
-            steps = list(_steps(panel, members, versions))
-            found.picks += [series | record for record in _picks(steps, criterion)]
-            for before, after in pairwise(steps):
-                if _range_changed(before[1], after[1]):
-                    found.notes.append(
-                        f"Versions {before[0].number} and {after[0].number} were run on different "
-                        "ranges of k, which alone can move a pick."
-                    )
-                sources = tuple(source_of(step.runs[0]) for _, step in (before, after))
-                if sources not in followed:  # one recommendation serves every clusterer
-                    followed.add(sources)
-                    is_shared = all(each and each.level for each in sources)
-                    own = {"clusterer": RECOMMENDED, "params": "{}"} if is_shared else {}
-                    flows = _follow(connection, before[0], after[0], sources, found.notes)
-                    found.clusters += [series | own | flow for flow in flows]
+    if criterion and criterion not in panel.criteria:
+        raise unknown("criterion", criterion, panel.criteria)
+    found, followed = History(names[0], described), dict[str, _Followed]()
+    for series, members in groups(list(map(as_a_series, selection.runs)), SERIES):
+        steps = list(_steps(panel, members, versions))
+        found.picks += [series | record for record in _picks(steps, criterion)]
+        found.notes += [
+            f"Versions {before[0].number} and {after[0].number} were run on different ranges of "
+            "k, which alone can move a pick."
+            for before, after in pairwise(steps)
+            if _range_changed(before[1], after[1])
+        ]
+        runs = {version.number: step.runs[0] for version, step in steps}
+        if all(_is_recommended(run, wanted) for run in runs.values()):  # it serves every clusterer
+            series = series | {"clusterer": RECOMMENDED, "params": "{}"}
+        followed.setdefault(canonical(series), (series, runs))
     if len(versions) == 1:
         found.notes.append(f"{names[0]} has one version so far.")
-    elif not followed:
+    elif all(len(runs) == 1 for _, runs in followed.values()):
         found.notes.append("No two versions were run with the same settings, so none are matched.")
+    if own_views := [view for view in OF_CLUSTERS if view in views]:
+        _follow(db, found, list(followed.values()), wanted, own_views, most)
     found.notes[:] = dict.fromkeys(found.notes)
     return found
 
 
-def _as_a_series(run: dict[str, Any]) -> dict[str, Any]:
-    """Imported partitions have their content among their parameters, and that changes."""
-    if run["clusterer"] != IMPORTED:
-        return run
-    return run | {"params": canonical({"columns": json.loads(run["params"])["columns"]})}
+def _is_recommended(run: dict[str, Any], wanted: Wanted) -> bool:
+    is_own = run["clusterer"] == IMPORTED and wanted == Wanted()
+    return bool(run["recommendation_id"]) and wanted.is_recommended and not is_own
+
+
+def _follow(
+    db: Database,
+    found: History,
+    followed: list[_Followed],
+    wanted: Wanted,
+    views: list[str],
+    most: tuple[int, int] | None,
+) -> None:
+    from .following import follow
+
+    if most and len(followed) > most[0]:
+        found.notes.append(
+            f"The clusters were made under {len(followed):,} settings. To follow them, choose "
+            "with filters such as --clusterer and --seed, or write a --view to a file."
+        )
+        return
+    for series, runs in followed:
+        numbers = list(runs)[-most[1] :] if most else list(runs)
+        tables, notes = follow(db, {n: runs[n]["run_id"] for n in numbers}, wanted, views)
+        for view, records in tables.items():
+            getattr(found, view).extend(series | record for record in records)
+        found.notes += notes
 
 
 def _read_versions(connection: Connection, runs: Records) -> tuple[dict[str, _Version], Records]:
@@ -186,106 +210,3 @@ def _range_changed(before: Panel, after: Panel) -> bool:
 
     old, new = spans(before), spans(after)
     return any(old[name] != new[name] for name in old.keys() & new.keys())
-
-
-class _Source(NamedTuple):
-    """Where a partition's labels are stored."""
-
-    owner: int  # a recommendation's id if there is a level, and else a sweep's
-    level: int | None
-    k: int
-    setting: str | None
-
-
-def _sources(
-    connection: Connection, runs: Records, wanted: Wanted
-) -> Callable[[dict[str, Any]], _Source | None]:
-    """For each run the partition that is wanted, if it has one."""
-    picks = select(v_picks).where(v_picks.c.study.in_({run["study"] for run in runs}))
-    picks = picks.where(v_picks.c.dataset == runs[0]["dataset"])
-    made = summaries(connection, runs, rows(connection, picks), wanted.k)
-    by_id = {each.id: each for each in made}
-
-    def source_of(run: dict[str, Any]) -> _Source | None:
-        with suppress(InputError):
-            answer, found = (
-                answer_of(by_id[run["run_id"]], wanted),
-                by_id[run["run_id"]].recommendation,
-            )
-            if found and answer.level:
-                return _Source(run["recommendation_id"], found.number_of(answer.level), 0, None)
-            return _Source(run["sweep_id"], None, answer.k or 0, answer.setting)
-        return None
-
-    return source_of
-
-
-def _labels(connection: Connection, source: _Source | None) -> Row[Any, Any] | None:
-    """Its codes, and the ids that stand for them if it was imported."""
-    if not source:
-        return None
-    if source.level:
-        query = select(s.levels.c.labels, null()).filter_by(recommendation_id=source.owner)
-        return connection.execute(query.filter_by(level=source.level)).first()
-    query = select(*s.partitions.c["labels", "cluster_ids"]).filter_by(sweep_id=source.owner)
-    return connection.execute(query.filter_by(k=source.k, setting=source.setting or "")).first()
-
-
-def _follow(
-    connection: Connection,
-    before: _Version,
-    after: _Version,
-    sources: tuple[_Source | None, ...],
-    notes: list[str],
-) -> Records:
-    """How many rows went from each earlier cluster to each later one."""
-    if not before.places or not after.places:
-        notes.append(
-            "Clusters are matched by row id, which a version lacks. "
-            "Set dataset.id, and leave store_rows on."
-        )
-        return []
-    between = f"Versions {before.number} and {after.number}"
-    old, new = (_labels(connection, source) for source in sources)
-    if old is None or new is None:
-        notes.append(f"{between} are not matched where one has no such partition.")
-        return []
-    for version in (before, after):
-        if repeated := version.n_rows - len(version.places or ()):
-            notes.append(
-                f"Version {version.number} has {counted(repeated, 'row')} with a repeated id, "
-                "which cannot be followed."
-            )
-    was = dict(zip(before.places, old[0][list(before.places.values())].tolist()))
-    now = dict(zip(after.places, new[0][list(after.places.values())].tolist()))
-    flows = Counter((was.get(each), now.get(each)) for each in was | now)
-    heirs = _heirs(flows)
-
-    def change(source: int | None, target: int | None) -> str:
-        if source is None or target is None:
-            return "added" if source is None else "removed"
-        return "stayed" if heirs.get(source) == target else "moved"
-
-    def exported(code: int | None, ids: list[Any] | None) -> Any:
-        return code if code is None or code == NOISE or not ids else ids[code]
-
-    return [
-        {"previous_version": before.number, "version": after.number}
-        | {"previous_cluster": exported(pair[0], old[1]), "cluster": exported(pair[1], new[1])}
-        | {"rows": count, "change": change(*pair)}
-        for pair, count in sorted(
-            flows.items(), key=lambda flow: (flow[0][0] is None, flow[0][0] or 0, -flow[1])
-        )
-    ]
-
-
-def _heirs(flows: Counter[tuple[int | None, int | None]]) -> dict[int, int]:
-    """The later cluster that continues each earlier one, chosen so that the most rows stay."""
-    from scipy.optimize import linear_sum_assignment
-
-    size = 1 + max(label or 0 for pair in flows for label in pair)
-    table = np.zeros((size, size))
-    for (source, target), count in flows.items():
-        if source is not None and target is not None and NOISE not in (source, target):
-            table[source, target] = count
-    return dict(zip(*linear_sum_assignment(table, maximize=True))) | {NOISE: NOISE}

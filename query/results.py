@@ -1,64 +1,29 @@
 """`whichk.Results`: the stored results in Python, where every answer is a DataFrame."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
-from sqlalchemy import TableClause
 
 from ..common.base import listed, require_known
+from ..common.files import AnyPath
 from ..segments.clustering import Clustering, Names
 from ..segments.labelling import labelled
-from ..segments.tables import profile_table
 from ..storage import managing
 from ..storage.database import Database, Target
 from ..storage.merging import merge
 from ..storage.views import v_axioms, v_levels, v_notes, v_pick_history, v_picks, v_runs, v_scores
 from . import listings
-from .answers import Wanted
+from .answers import Wanted, each_wanted
 from .comparing import compare
 from .findings import Findings
+from .frames import NULLABLE, frame, profile_frame, with_notes
 from .history import VIEWS as HISTORY_VIEWS
 from .history import history
 from .lookup import one_run
 from .solutions import solutions, table_of
+from .sources import sources_of
 from .specs import run_spec
-
-_NULLABLE = {
-    **dict.fromkeys(
-        ("k", "true_k", "sample_size", "partition_id", "achieved_k", "cluster", "second"), "Int64"
-    ),
-    **dict.fromkeys(
-        ("hits", "usual_k", "previous_k", "previous_cluster", "rows_added", "rows_removed"), "Int64"
-    ),
-    **dict.fromkeys(("hit", "moved", "outlier"), "boolean"),
-    **dict.fromkeys(("value", "se", "confidence", "certainty", "stability"), "float64"),
-}
-
-
-def frame(records: Any, view: TableClause | None = None, keys: Sequence[str] = ()) -> pd.DataFrame:
-    """Records as a DataFrame whose whole numbers stay whole beside missing ones."""
-    columns = view.c.keys() if view is not None and not records else None
-    table = pd.DataFrame(records, columns=columns)
-    whole = [n for n in table if n in _NULLABLE and n not in keys and not _is_text(table[n])]
-    return table.astype({name: _NULLABLE[name] for name in whole})
-
-
-def _is_text(column: pd.Series) -> bool:
-    """An imported partition's clusters may have names."""
-    return pd.api.types.infer_dtype(column) in ("string", "mixed-integer")
-
-
-def _with_notes(table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    table.attrs["notes"] = notes
-    return table
-
-
-def profile_frame(clustering: Clustering, view: str) -> pd.DataFrame:
-    found = clustering.description
-    table = frame(profile_table(found, view))
-    table.attrs["setting"] = clustering.origin.setting
-    return _with_notes(table, [found.stability_note, *found.notes])
 
 
 class Results:
@@ -217,27 +182,36 @@ class Results:
         """
         clustering = self._clustering(study, which, assign is not None)[1]
         table, notes = labelled(clustering, details, {}, assign)
-        return _with_notes(frame(table), notes)
+        return with_notes(frame(table), notes)
 
     def profile(
-        self, study: Any = None, *, view: str = "clusters", keep: bool = False, **which: Any
+        self,
+        study: Any = None,
+        *,
+        view: str = "clusters",
+        total: Any = None,
+        keep: bool = False,
+        **which: Any,
     ) -> pd.DataFrame:
         """What each cluster of one partition is like, in the data's own units.
 
         Parameters
         ----------
         study, **which
-            The partition, as for `labels`.
-        view : {"clusters", "stability", "columns"}
-            A row for each cluster with all that is known of it, or with only how firm it is; or a
-            row for each column in each cluster.
+            The partition, as for `labels`. A list, such as ``k=[3, 5]``, sets several side by side.
+        view : {"clusters", "stability", "columns", "rules"}
+            A row for each cluster with all that is known of it, or with only how firm it is; a
+            row for each column in each cluster; or one for each rule of a short decision tree.
+        total : str or list, optional
+            Columns, such as revenue, of whose total to give each cluster's share.
         keep : bool, default False
             Store the description, for ``v_clusters`` and later use.
 
         Returns
         -------
         DataFrame
-            ``attrs["notes"]`` says what was sampled, and what is missing.
+            ``attrs["notes"]`` says what was sampled, and what is missing. Rules also have
+            ``attrs["accuracy"]`` and ``attrs["sql"]``.
 
         Examples
         --------
@@ -246,10 +220,31 @@ class Results:
         >>> Results("pairs.db").profile()["size"].tolist()
         [2, 2]
         """
-        found, clustering = self._clustering(study, which)
-        if keep:
+        wanted = each_wanted(**{name: which.pop(name, None) for name in vars(Wanted())})
+        found = one_run(self.db, all(each.is_recommended for each in wanted), study=study, **which)
+        clusterings = list(map(found.clustering, wanted))
+        for clustering in clusterings if keep else ():
             found.keep_description(clustering)
-        return profile_frame(clustering, view)
+        return profile_frame(clusterings, view, total)
+
+    def save(self, path: AnyPath, study: Any = None, **which: Any) -> list[str]:
+        """Write one partition as a file that places new rows; see `whichk.load`.
+
+        Parameters
+        ----------
+        path : path
+            It ends in ``.whichk``.
+        study, **which
+            The partition, as for `labels`.
+
+        Returns
+        -------
+        list of str
+            What the file gives away of the rows, if anything.
+        """
+        from ..segments.saving import save
+
+        return save(self._clustering(study, which, True)[1], path, sources_of(self.db))
 
     def name(self, names: Names, study: Any = None, **which: Any) -> dict[int | str, str]:
         """Name the clusters of one partition, for its labels, profile, plots and report.
@@ -303,9 +298,9 @@ class Results:
         """
         found = compare(self.db, view, study=study, **choices)
         table = frame(found.records, keys=[key for key in found.by if key != "true_k"])
-        figures = table.columns.difference([*found.by, *_NULLABLE, "accepted_k"])
+        figures = table.columns.difference([*found.by, *NULLABLE, "accepted_k"])
         empty = [name for name in figures if table[name].isna().all()]
-        return _with_notes(table.astype(dict.fromkeys(empty, "float64")), found.notes)
+        return with_notes(table.astype(dict.fromkeys(empty, "float64")), found.notes)
 
     def solutions(
         self, study: Any = None, *, view: str = "solutions", **choices: Any
@@ -326,7 +321,7 @@ class Results:
             ``attrs["notes"]`` says how they were ranked, and what was left out.
         """
         records, notes = table_of(solutions(self.db, study=study, **choices), view)
-        return _with_notes(frame(records), notes)
+        return with_notes(frame(records), notes)
 
     def history(self, dataset: Any = None, *, view: str = "picks", **choices: Any) -> pd.DataFrame:
         """What changed between the versions of a dataset.
@@ -335,8 +330,9 @@ class Results:
         ----------
         dataset : str, optional
             Its name.
-        view : {"picks", "versions", "clusters"}
-            How the picks moved, the versions themselves, or where each cluster's rows went.
+        view : {"picks", "versions", "shares", "profiles", "clusters"}
+            How the picks moved; the versions themselves; each cluster's share, or its medians, in
+            each version; or where each cluster's rows went.
         **choices
             The filters, and the ``k`` or ``criterion`` whose clusters are followed.
 
@@ -345,8 +341,8 @@ class Results:
         DataFrame
         """
         require_known("view", view, HISTORY_VIEWS)
-        found = history(self.db, dataset, **choices)
-        return _with_notes(frame(getattr(found, view)), found.notes)
+        found = history(self.db, dataset, [view], **choices)
+        return with_notes(frame(getattr(found, view)), found.notes)
 
     def spec(self, run: int) -> dict[str, Any]:
         """The settings that reproduce a run.
@@ -446,7 +442,7 @@ class Results:
         from .diff import diff
 
         records, notes = diff(self.db, int(a), int(b))
-        return _with_notes(frame(records), notes)
+        return with_notes(frame(records), notes)
 
     def delete(self, *studies: str, run: Any = None) -> dict[str, int]:
         """Remove studies or runs without asking, with the work and stored data that no other uses.

@@ -59,6 +59,11 @@ def files_of(path: Path) -> list[Path]:
     return [each for each in (path, *sorted(path.rglob("*")), *beside) if each and each.is_file()]
 
 
+def sources_of(db: Database) -> list[str | None]:
+    """The files that anything exported from `db` may reveal: itself, and its runs' inputs."""
+    return [db.url.database if db.is_sqlite else None, *input_files(db)]
+
+
 def input_files(db: Database) -> set[str]:
     """The files and folders that stored runs were read from."""
     with db.reading() as connection:

@@ -10,17 +10,18 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from ..common.base import InputError, listed, require_known
-from ..query.answers import Wanted
+from ..query.answers import Wanted, each_wanted
 from ..query.comparing.selecting import select_runs
 from ..query.findings import Findings
 from ..query.lookup import one_run
+from ..query.sources import sources_of
 from ..storage.database import Database
 from . import style
 from .drawing import draw
-from .files import checked_path, sources_of, write
+from .files import checked_path, write
 from .kinds import KINDS, PROJECTIONS
 from .pages.html import render
-from .pages.run import run_page
+from .pages.run import neighbours, run_page
 from .pages.study import study_page
 from .pages.study_runs import read_study
 from .sources import database_of, findings_in, one_run_of
@@ -48,8 +49,8 @@ def plot(
     kind : str
         Of one partition: ``scatter``, ``silhouettes``, ``splits``, ``levels`` or ``consensus``.
         Of one run: ``curves``, ``votes``, ``stability``, ``cdf`` or ``delta_area``. Of many runs:
-        ``solutions``, ``hits``, ``ranks``, ``datasets``, ``agreement`` or ``surrogates``. Or
-        ``axioms``.
+        ``history``, ``solutions``, ``hits``, ``ranks``, ``datasets``, ``agreement`` or
+        ``surrogates``. Or ``axioms``.
     source : str, path, Results, Selection or Recommendation, optional
         A database, by default ``$WHICHK_DB`` or ``whichk.db``, or a result that is in hand.
     k, setting, level : optional
@@ -104,9 +105,9 @@ def write_report(
     source: Any = None,
     *,
     title: str | None = None,
-    k: int | None = None,
-    level: int | None = None,
-    setting: str | None = None,
+    k: int | Sequence[int] | None = None,
+    level: int | Sequence[int] | None = None,
+    setting: str | Sequence[str] | None = None,
     criterion: str | Sequence[str] | None = None,
     **filters: Any,
 ) -> Path:
@@ -122,6 +123,7 @@ def write_report(
         By default the name of the dataset or the study.
     k, level, setting : optional
         One of them names the partition of one run to report on. By default it is the run's answer.
+        With a list, the report is on the first, and sets them all side by side.
     criterion : str or list of str, optional
         For one run, the criterion whose pick to report on. For many, the criteria to compare.
     **filters
@@ -144,7 +146,7 @@ def write_report(
     True
     """
     target = checked_path(path, ("html", "htm"))
-    wanted, names = Wanted(k, None, setting, level), listed(criterion)
+    wanted, names = each_wanted(k=k, setting=setting, level=level), listed(criterion)
     if findings_in(source):
         found = one_run_of(source, **filters)
         page = _on_a_run(found, wanted, names, title)
@@ -154,24 +156,27 @@ def write_report(
 
 
 def _from_database(
-    db: Database, wanted: Wanted, names: list[str], title: str | None, filters: dict[str, Any]
+    db: Database, wanted: list[Wanted], names: list[str], title: str | None, filters: dict[str, Any]
 ) -> bytes:
     by = listed(filters.pop("by", None))
     with db.reading() as connection:
         study = read_study(connection, select_runs(connection, **filters), filters)
     ids = [run.id for run in study.current]
-    if wanted != Wanted():
+    if wanted != [Wanted()]:
         if by:
             raise InputError("A report on one partition has no groups, so leave out by.")
-        return _on_a_run(one_run(db, wanted.is_recommended, run=ids), wanted, names, title)
+        return _on_a_run(
+            one_run(db, all(each.is_recommended for each in wanted), run=ids), wanted, names, title
+        )
     if len(ids) == 1 and len(names) <= 1 and not (by or study.unfinished):
         return _on_a_run(study.load(db, ids[0]), wanted, names, title)
     page = study_page(db, study, {**filters, "criterion": names}, by, title)
     return render("study.html", page=page).encode()
 
 
-def _on_a_run(found: Findings, wanted: Wanted, names: list[str], title: str | None) -> bytes:
+def _on_a_run(found: Findings, wanted: list[Wanted], names: list[str], title: str | None) -> bytes:
     if len(names) > 1:
         raise InputError("A report on one run is about one partition, so give one criterion.")
-    page = run_page(found, replace(wanted, criterion=next(iter(names), None)), title)
+    first = replace(wanted[0], criterion=next(iter(names), None))
+    page = run_page(found, first, title, rivals=wanted[1:] or neighbours(found, first))
     return render("run.html", page=page).encode()

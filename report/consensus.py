@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..common.base import InputError, Score, require_known
+from ..common.wording import series
 from ..measures.settings import Setting, as_setting, in_order, k_of, name_of
 from ..measures.stability.consensus_details import Consensus
 from ..query.answers import GIVEN, Answer, Wanted
@@ -16,7 +17,6 @@ from ..segments.clustering import Clustering
 from ..segments.labelling import label_table
 from ..storage.records import RunRecord
 from .sources import one_run_of, swept_run
-from .wording import series
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -105,11 +105,12 @@ def by_row(clustering: Clustering, found: Resampled) -> Table:
 
 def by_cluster(clustering: Clustering, found: Resampled) -> Table:
     names = list(map(clustering.names.get, range(clustering.k)))
+    order = np.argsort(clustering.renumbered(np.arange(clustering.k)))
     return {
         "cluster": clustering.ids,
         **({"name": names} if any(names) else {}),
         "size": clustering.sizes,
-        "consensus": _with_blanks(found.consensus.clusters),
+        "consensus": _with_blanks(found.consensus.clusters[order]),
     }
 
 
@@ -190,7 +191,7 @@ def consensus(
     0        0    20        1.0
     1        1    20        1.0
     """
-    from ..query.results import frame
+    from ..query.frames import frame
 
     table, notes = consensus_table(
         one_run_of(source, **filters), view, Wanted(k, criterion, setting)

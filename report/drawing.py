@@ -10,17 +10,20 @@ from ..query import listings
 from ..query.answers import GIVEN, Answer, Wanted
 from ..query.comparing import Comparison, compare
 from ..query.findings import Findings
+from ..query.history import history
 from ..query.replicates import replicates
 from ..query.solutions import solutions
 from ..query.surrogates import surrogates
 from ..storage.records import RunRecord
 from .consensus import matrix_at
 from .plots import clusters, comparison, consensus, curves, measures, splits, stability
+from .plots.history import history as plot_history
 from .plots.mean_curves import mean_curves
 from .plots.solutions import solutions as plot_solutions
 from .sources import database_of, findings_in, one_run_of, swept_run
 from .style import Picture
 
+MOST_VERSIONS = 100  # the last ones, in a picture of a history
 _OF_NESTING = {"splits": splits.splits, "levels": splits.levels}
 _OF_CRITERIA: dict[str, Callable[[RunRecord, Answer, list[str]], Picture]] = {
     "curves": curves.curves,
@@ -44,6 +47,8 @@ def draw(
     """`names` are criteria: those to show or, in a picture of one partition, the one that picks."""
     if projection != "auto" and kind != "scatter":
         raise InputError(f"Only the plot scatter has a projection, so leave it out of {kind}.")
+    if kind == "history":
+        return _history(source, wanted, names, filters)
     if kind in _OF_MANY_RUNS:
         return _of_many_runs(kind, source, wanted, names, filters)
     may_average = kind == "curves" and not findings_in(source)
@@ -67,6 +72,16 @@ def draw(
     if kind == "scatter":
         return clusters.scatter(clustering, projection)
     return clusters.silhouettes(clustering)
+
+
+def _history(source: Any, wanted: Wanted, names: list[str], filters: dict[str, Any]) -> Picture:
+    if findings_in(source):
+        raise InputError("The plot history is drawn from a database. Give its path or a Results.")
+    if wanted.setting or wanted.level or len(names) > 1 or listed(filters.pop("by", None)):
+        raise InputError("The plot history follows the answer, one k or one criterion's pick.")
+    filters |= {"k": wanted.k, "criterion": next(iter(names), None)}
+    views, most = ("shares", "profiles"), (1, MOST_VERSIONS)
+    return plot_history(history(database_of(source), views=views, most=most, **filters))
 
 
 def _marked(found: Findings, wanted: Wanted) -> Answer:

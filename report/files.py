@@ -7,9 +7,7 @@ from pathlib import Path
 
 from ..common.base import InputError
 from ..common.files import Inputs, is_stream, replacing
-from ..query.sources import input_files
-from ..storage.database import Database
-from .wording import series
+from ..common.wording import series
 
 # How a file of each kind starts. A database may have any name, so its ending proves nothing.
 _HTML = (b"<!doctype html", b"<html")
@@ -48,8 +46,3 @@ def write(path: Path, content: bytes, inputs: Inputs) -> Path:
     with replacing(path, inputs) as file:
         file.write(content)
     return path
-
-
-def sources_of(db: Database) -> list[str | None]:
-    """The files that anything exported from `db` may reveal: itself, and its runs' inputs."""
-    return [db.url.database if db.is_sqlite else None, *input_files(db)]

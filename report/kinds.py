@@ -13,6 +13,7 @@ KINDS = {
     "consensus": "how often subsamples put two rows together; needs the criterion pac",
     "cdf": "the distribution of that consensus at each k",
     "delta_area": "the gain in the area under it, from each k to the next",
+    "history": "each cluster's share and medians across the versions of a dataset",
     "solutions": "the distinct partitions that many runs pick, and the choices that decide them",
     "hits": "how often each criterion finds the known k, over many runs",
     "ranks": "the criteria's mean ranks, as a critical-difference diagram",

@@ -2,12 +2,12 @@
 
 import re
 
-from ..common.wording import counted
+from ..common.wording import counted, series
 from ..geometry.metrics import get_metric
 from ..query.answers import Answer, Wanted, answer_of
 from ..query.summary import RunSummary
 from ..storage.records import RECOMMENDED, LevelRecord, RecommendationRecord
-from .wording import k_range, series
+from .wording import k_range
 
 # 0.1.0 stored this clause. It is about other partitions than the criteria's, so it can mislead.
 _WITNESSES = re.compile(r"; [^;]* also points? to \d+")

@@ -17,6 +17,7 @@ from ..storage.records import RECOMMENDED
 from .reasons import advice
 
 MOST_SIZES, LONGEST_BAR = 12, 10
+NARROWEST = 20  # characters, for text that hangs beside other columns
 WIDEST_CELL, LONGEST_TEXT = 32, 1_000
 CANNOT_SAY_ONE = "*"
 Line = tuple[str, str | None]  # with its style
@@ -42,22 +43,31 @@ def in_full(runs: Sequence[RunSummary], styled: bool = False, answers: bool = Fa
 
 
 def clusters(
-    found: Description, title: str = "", most: int | None = None, styled: bool = False
+    found: Description,
+    title: str = "",
+    most: int | None = None,
+    styled: bool = False,
+    more: Mapping[str, Sequence[str]] | None = None,
+    remark: str | None = None,
 ) -> str:
-    """A line for each cluster or, of more than `most`, for the largest."""
-    largest = sorted(found.clusters, key=lambda each: -each.size)[:most]
+    """A line for each cluster or, of more than `most`, for the largest.
+
+    `more` are further columns, and a `remark` takes the place of that on stability.
+    """
+    largest, more = sorted(found.clusters, key=lambda each: -each.size)[:most], more or {}
     shown = [each for each in found.clusters if each in largest]
-    rows = [("cluster", "rows", "share", "stability")]
+    rows = [("cluster", "rows", "share", "stability", *more, "description")]
     for each in shown:
         figure = "" if each.stability is None else f"{each.stability:.2f} "
-        named = f"{each.id} {each.name or ''}".strip()
-        rows.append((named, f"{each.size:,}", f"{each.share:.0%}", figure + (each.verdict or "")))
-    widths = [max(map(len, column)) for column in zip(*rows)]
-    layout = "  {{:<{}}}  {{:>{}}}  {{:>{}}}  {{:<{}}}  ".format(*widths)
+        named, sizes = (
+            f"{each.id} {each.name or ''}".strip(),
+            (f"{each.size:,}", f"{each.share:.0%}"),
+        )
+        further = (values[found.clusters.index(each)] for values in more.values())
+        rows.append((named, *sizes, figure + (each.verdict or ""), *further, each.description))
     lines: list[Line] = [(title, "bold")] if title else []
-    for row, words in zip(rows, ["description", *(each.description for each in shown)]):
-        lines += _wrapped(words, layout.format(*row), "dim" if row is rows[0] else None)
-    remarks = [found.stability_note]
+    lines += _table(rows, "<>><" + "<" * len(more))
+    remarks = [found.stability_note if remark is None else remark]
     if any(each.verdict == "no gap" for each in shown):
         remarks.append(
             '"No gap" means that it runs into a neighbour, with no thinning of the rows.'
@@ -68,6 +78,27 @@ def clusters(
     if len(shown) < len(found.clusters):
         remarks.insert(0, f"These are the {most} largest; `whichk profile` has all.")
     return _joined(lines + _wrapped(" ".join(remarks), "  ", "dim"), styled)
+
+
+def rules(records: Sequence[Mapping[str, Any]], styled: bool = False) -> str:
+    rows = [("cluster", "rows", "right", "rule")]
+    for each in records:
+        named = f"{each['cluster']} {each['name'] or ''}".strip()
+        rows.append((named, f"{each['rows']:,}", f"{each['right']:.0%}", each["rule"]))
+    return _joined(_table(rows, "<>>"), styled)
+
+
+def _table(rows: Sequence[Sequence[str]], alignments: str) -> list[Line]:
+    """The first row is the heading. The last column has no alignment, and wraps."""
+    widths, lines = [max(map(len, column)) for column in zip(*rows)], []
+    for row in rows:
+        cells = (f"{cell:{side}{width}}" for cell, side, width in zip(row, alignments, widths))
+        lines += _wrapped(row[-1], f"  {'  '.join(cells)}  ", "dim" if row is rows[0] else None)
+    return lines
+
+
+def paragraph(sentences: str) -> str:
+    return _joined(_wrapped(sentences, "  "), False)
 
 
 def words_and_examples(found: Description) -> str:
@@ -216,7 +247,11 @@ def _wrapped(text: str, start: str, style: str | None = None) -> list[Line]:
     """Lines that hang under the end of `start`."""
     width = min(shutil.get_terminal_size((100, 24)).columns, 110)
     wrapper = textwrap.TextWrapper(
-        width, start, " " * len(start), break_long_words=False, break_on_hyphens=False
+        max(width, len(start) + NARROWEST),
+        start,
+        " " * len(start),
+        break_long_words=False,
+        break_on_hyphens=False,
     )
     glued = printable(text).replace("k = ", "k\0=\0")  # so that no line ends in "k ="
     return [(line.replace("\0", " "), style) for line in wrapper.wrap(glued)]

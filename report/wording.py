@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from ..common.wording import number_text
@@ -32,14 +32,6 @@ def percent(share: float | None) -> str:
 def fixed(value: float | None) -> str:
     """With two decimals, for figures that stand in a column."""
     return "–" if value is None else f"{round(value, 2) + 0.0:.2f}".replace("-", "−")
-
-
-def series(items: Iterable[object], most: int = 12, last: str = "and") -> str:
-    """Such as `a, b and 3 more`."""
-    words = [str(each) for each in items]
-    if len(words) > most:
-        words[most:] = [f"{len(words) - most:,} more"]
-    return f" {last} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
 def k_range(low: int, high: int) -> str:

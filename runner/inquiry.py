@@ -20,6 +20,7 @@ from ..storage.database import Database
 from ..storage.reading import load_run
 from ..storage.records import DONE, RequestRecord, RunRecord, author, now
 from ..storage.writing import add_requests, attach_recommendation, store_outcome
+from .execution.continuity import carry_over
 from .execution.data import WorkerData
 from .execution.recommending import as_record, search_for
 from .planning.hints import RowNames, read_hints, written_hints
@@ -75,6 +76,7 @@ class Inquiry:
             for run in runs:
                 store_outcome(connection, run)
                 attach_recommendation(connection, run)
+        carry_over(self.db, [(run, self.prepared) for run in runs])
         self.run = replace(self.run, recommendation=found)
 
     def _runs(self) -> list[RunRecord]:

@@ -1,11 +1,12 @@
 """Placing new rows into a clustering, so that its own rows would keep their clusters."""
 
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..common.base import NOISE, InputError, Labels, Points
-from ..datasets import Dataset
+from ..common.base import NOISE, Array, InputError, Labels, Points
+from ..datasets import Dataset, Recipe
 from ..datasets.sampling import row_hashes
 from ..geometry.assigning.assigners import Assigner, NearestExemplar
 from ..geometry.assigning.classifiers import medoids
@@ -75,22 +76,44 @@ def _agreement(clustering: "Clustering", assigner: Assigner) -> float:
     return float(np.mean(placed == clustering.labels[sample.rows]))
 
 
-def assign(clustering: "Clustering", new: Dataset) -> Labels:
+@dataclass(frozen=True)
+class PinnedRows:
+    """Rows that were clustered, and so keep their cluster whatever the assigner says."""
+
+    hashes: Array  # ascending
+    labels: Labels
+
+    @classmethod
+    def of(cls, values: Points, recipe: Recipe, labels: Labels) -> "PinnedRows":
+        """Of equal rows, the first counts."""
+        if not len(labels):
+            return cls(np.zeros(0, np.uint64), labels)
+        hashes, firsts = np.unique(row_hashes(values, recipe), return_index=True)
+        return cls(hashes, labels[firsts])
+
+    def overrule(self, labels: Labels, rows: Dataset) -> Labels:
+        if not (len(self.hashes) and len(labels)):
+            return labels
+        wanted = row_hashes(rows.X, rows.recipe)
+        places = np.searchsorted(self.hashes, wanted).clip(max=len(self.hashes) - 1)
+        return np.where(self.hashes[places] == wanted, self.labels[places], labels)
+
+
+def pinned_rows(clustering: "Clustering", only_misplaced: bool = False) -> PinnedRows:
+    """None, if the assigner needs no help. Finding the misplaced takes longer than keeping all."""
     data, assigner = clustering.data, clustering.assigner
-    labels = assigner.assign(data.transform.apply(new.X))
-    sample = data.preparation.sample
-    is_whole = len(sample.rows) == data.n
+    sample, recipe = data.preparation.sample, data.preparation.recipe
+    rows, values = sample.rows, sample.values
+    is_whole = len(rows) == data.n
     # That the stored rows are their own nearest exemplars says nothing of the other rows.
-    is_tested = is_whole or len(assigner.labels) < len(sample.rows)
-    if not len(labels) or (is_tested and _agreement(clustering, assigner) == 1):
-        return labels
-    if not is_whole and data.dataset:
-        rows, hashes = data.rows, row_hashes(data.dataset.X, data.dataset.recipe)
-    elif len(rows := sample.rows):
-        hashes = row_hashes(sample.values, data.preparation.recipe)
-    else:
-        return labels
-    known, firsts = np.unique(hashes, return_index=True)
-    wanted = row_hashes(new.X, new.recipe)
-    places = np.searchsorted(known, wanted).clip(max=len(known) - 1)
-    return np.where(known[places] == wanted, clustering.labels[rows[firsts[places]]], labels)
+    is_tested = is_whole or len(assigner.labels) < len(rows)
+    if is_tested and _agreement(clustering, assigner) == 1:
+        rows = rows[:0]
+    elif not is_whole and data.dataset:
+        rows, values, recipe = data.rows, data.dataset.X, data.dataset.recipe
+    pinned = PinnedRows.of(values, recipe, clustering.labels[rows])
+    if not (only_misplaced and len(rows)):
+        return pinned
+    assigned = PinnedRows.of(values, recipe, assigner.assign(data.transform.apply(values)))
+    is_misplaced = assigned.labels != pinned.labels
+    return PinnedRows(pinned.hashes[is_misplaced], pinned.labels[is_misplaced])

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, wraps
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -17,14 +17,15 @@ from ..common.base import NOISE, Floats, InputError, Labels, Points, digest, lis
 from ..common.threads import using_threads
 from ..common.wording import counted
 from .data import ClusteredData
-from .description import Description
+from .description import Description, Feature
+from .lineage import Lineage
 from .preparation import Arrays
 
 if TYPE_CHECKING:
-    from ..datasets import Dataset
     from ..geometry.assigning.assigners import Assigner
     from ..geometry.assigning.projection import Projection
     from .membership.model import Membership
+    from .placing import Placer
 
 Names = Mapping[Any, str | None] | Iterable[str]
 Method = TypeVar("Method", bound=Callable[..., Any])
@@ -48,6 +49,13 @@ def identity_of(version: str, labels: Labels) -> str:
     return digest(version, hashlib.sha256(labels.astype("<i4").tobytes()).hexdigest())
 
 
+def exported(ids: list[Any], labels: Labels) -> list[Any]:
+    """The ids of these codes."""
+    if ids == list(range(len(ids))):
+        return labels.tolist()
+    return [NOISE if code == NOISE else ids[code] for code in labels.tolist()]
+
+
 def _on_threads(method: Method) -> Method:
     @wraps(method)
     def threaded(self: Clustering, *arguments: Any) -> Any:
@@ -66,6 +74,7 @@ class Clustering:
     ids: list[Any]  # by code, as they are exported: an imported partition keeps its maker's
     origin: Origin
     names: dict[int, str] = field(default_factory=dict)  # the user's, by code
+    lineage: Lineage | None = None  # if it continues a partition of an earlier version of the data
     recall: Callable[[], Description | None] = lambda: None  # one that is stored and still holds
 
     @property
@@ -92,14 +101,31 @@ class Clustering:
         made = f"{self.k} clusters by {origin.clusterer}"
         return f"{made} at {origin.setting}" if origin.setting else made
 
+    def continuing(self, lineage: Lineage) -> Clustering:
+        """The same clusters, numbered after those that they continue."""
+        numbers = np.array([*lineage.numbers, NOISE], np.int32)
+        exemplars = {
+            name: numbers[each] if name.endswith("labels") else each
+            for name, each in self.origin.exemplars.items()
+        }
+        origin = replace(self.origin, exemplars=exemplars)
+        return Clustering(self.data, numbers[self.labels], self.ids, origin, lineage=lineage)
+
+    @property
+    def lineage_note(self) -> str:
+        """What became of the last version's clusters, if there was one."""
+        lineage = self.lineage
+        return " ".join(lineage.sentences(self.ids, self.names.values())) if lineage else ""
+
+    def renumbered(self, codes: Labels) -> Labels:
+        """Codes of the stored partition, such as a measure's details hold, as its own."""
+        return np.array([*self.lineage.numbers, NOISE])[codes] if self.lineage else codes
+
     def title(self, code: int) -> str:
         return self.names.get(code) or str(self.ids[code])
 
     def exported(self, labels: Labels) -> list[Any]:
-        """The ids of these codes."""
-        if self.ids == list(range(self.k)):
-            return labels.tolist()
-        return [NOISE if code == NOISE else self.ids[code] for code in labels.tolist()]
+        return exported(self.ids, labels)
 
     def name_changes(self, names: Names) -> dict[int, str]:
         """By code, from a name for every cluster in turn or for some by their ids."""
@@ -130,12 +156,13 @@ class Clustering:
         """The recommendation's own form of the data, in which it found these clusters, if any."""
         return getattr(self.assigner, "view", {}) if self.origin.level else {}
 
+    @cached_property
     @_on_threads
-    def assign(self, rows: Dataset) -> Labels:
-        """The cluster of each new row. One that was clustered keeps its own."""
-        from .assigning import assign
+    def placer(self) -> Placer:
+        """All that new rows need."""
+        from .placing import placer_of
 
-        return assign(self, rows)
+        return placer_of(self)
 
     @cached_property
     @_on_threads
@@ -157,6 +184,13 @@ class Clustering:
     def description(self) -> Description:
         """Each cluster's profile, stability and name. Its notes say what is missing."""
         return (self._stored or self._described).named(self.names)
+
+    @property
+    def features(self) -> list[Feature]:
+        """The profile alone, which is quicker than all of the description."""
+        from .describing import own_features
+
+        return self._stored.features if self._stored else own_features(self)[0]
 
     @cached_property
     def _stored(self) -> Description | None:

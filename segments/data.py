@@ -5,18 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..common.base import Indices, InputError, Points
+from ..common.base import Floats, Indices, InputError, Points
 from ..geometry.metrics import get_metric
 from ..geometry.narrow import widened
 from ..geometry.sampling import sample_rows
 from .preparation import PreparationRecord
 
 if TYPE_CHECKING:
-    from ..datasets import Dataset, Transform
+    from ..datasets import Dataset, Recipe, Transform
 
 NO_CODE = "The run's transformer is not loaded, since a database never runs code."
 
@@ -51,6 +51,11 @@ class ClusteredData:
         """Take the transform that was fitted, if the stored one lacks a transformer's code."""
         if self.transform.lacks_code:
             self.transform = fitted
+
+    @property
+    def recipe(self) -> Recipe:
+        """That of `values`. The stored one may be blurred."""
+        return (self.dataset or self.preparation).recipe
 
     @property
     def n(self) -> int:
@@ -125,10 +130,10 @@ class ClusteredData:
             return self.matrix(sample.rows)
         return self.transform.apply(sample.values)
 
-    def read_new(self, new: Any, **layout: Any) -> Dataset:
-        """New rows, read as these were."""
-        from ..datasets import load_like
-
-        if not self.has_coordinates:
-            raise InputError("New rows cannot be placed when only distances were given.")
-        return load_like(new, self.preparation.recipe, **layout)
+    @property
+    def blanks(self) -> Floats | None:
+        """For each feature, the share of the rows that came without a value, if that is known."""
+        stored = self.preparation.sample.blanks
+        if stored is not None and len(stored):
+            return stored
+        return self.dataset.blanks if self.dataset else None

@@ -28,10 +28,7 @@ AXIS = re.compile(r"(emb\w*?|vec\w*?|dim|pc|latent|umap)[ _.]?\d+", re.IGNORECAS
 
 def describe(clustering: Clustering) -> Description:
     data, labels, k = clustering.data, clustering.labels, clustering.k
-    rows = data.some(int(np.clip(PROFILED_CELLS / data.row_cells, FEWEST_PROFILED, PROFILED_ROWS)))
-    # A summary of a few rows gives them away, unless the database may hold them in any case.
-    fewest = np.full(k, 1 if len(data.storable) == len(labels) else FEWEST_IN_A_MEAN)
-    features, markers = _own_features(data, rows, labels[rows], fewest)
+    rows, (features, markers) = _profiled_rows(data), own_features(clustering)
     genes, gene_markers = _gene_features(data, labels, k)
     others = sorted(_other_features(data, labels, k) + genes, key=lambda each: -each.explained)
     markers = markers or gene_markers or [[] for _ in range(k)]
@@ -78,12 +75,18 @@ def _in_words(terms: list[str], markers: list[str], own: str, others: str, k: in
     return ", ".join(terms[:4]) or marked or own or aside or unremarkable
 
 
-def _own_features(
-    data: ClusteredData, rows: Indices, labels: Labels, fewest: Indices
-) -> tuple[list[Feature], list[list[str]]]:
+def _profiled_rows(data: ClusteredData) -> Indices:
+    return data.some(int(np.clip(PROFILED_CELLS / data.row_cells, FEWEST_PROFILED, PROFILED_ROWS)))
+
+
+def own_features(clustering: Clustering) -> tuple[list[Feature], list[list[str]]]:
     """The profile of the clustered columns and, if they are many, each cluster's markers."""
-    recipe, k = (data.dataset or data.preparation).recipe, len(fewest)
-    if not len(rows) or not k or not _has_meaningful_columns(data):
+    data, k = clustering.data, clustering.k
+    recipe, rows = data.recipe, _profiled_rows(data)
+    labels = clustering.labels[rows]
+    # A summary of a few rows gives them away, unless the database may hold them in any case.
+    fewest = np.full(k, 1 if len(data.storable) == data.n else FEWEST_IN_A_MEAN)
+    if not len(rows) or not k or not has_meaningful_columns(data):
         return [], []
     values = data.values(rows)
     if recipe.levels or (isinstance(values, np.ndarray) and recipe.width <= MOST_COLUMNS):
@@ -120,7 +123,7 @@ def _by_columns(
     return features_of(attributes, labels, fewest, clustered), markers
 
 
-def _has_meaningful_columns(data: ClusteredData) -> bool:
+def has_meaningful_columns(data: ClusteredData) -> bool:
     """Distances have no columns, and an embedding's tell a reader nothing."""
     recipe = data.preparation.recipe
     if not data.has_coordinates or recipe.obsm:

@@ -1,12 +1,17 @@
 """Each row's certainty, second cluster and outlier flag."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..common.base import NOISE, Array, Floats, Labels, Points
-from .clustering import Clustering
+from ..common.base import NOISE, Array, Floats, Labels
+from .clustering import Clustering, exported
+
+if TYPE_CHECKING:
+    from .membership.model import RowDetails
 
 BLOCK_CELLS = 4_000_000
 
@@ -20,19 +25,17 @@ class Details:
     notes: list[str]  # why some are not
 
     @classmethod
-    def unknown(cls, n: int) -> "Details":
+    def unknown(cls, n: int) -> Details:
         outlier, is_known = np.zeros((2, n), bool)
         return cls(np.full(n, np.nan), np.full(n, NOISE, np.int32), outlier, is_known, [])
 
-    def fill(self, rows: Any, of: Clustering, X: Points, labels: Labels, are_new: bool) -> None:
-        assert of.membership
-        found = of.membership.details(X, labels, of.k, are_new)
+    def fill(self, rows: Any, found: RowDetails) -> None:
         self.certainty[rows], self.second[rows] = found.certainty, found.second
         self.outlier[rows], self.is_known[rows] = found.outlier, True
 
-    def columns(self, clustering: Clustering) -> dict[str, list[Any]]:
+    def columns(self, ids: list[Any]) -> dict[str, list[Any]]:
         """As they are exported, with None for what is not known."""
-        seconds = zip(self.second.tolist(), clustering.exported(self.second))
+        seconds = zip(self.second.tolist(), exported(ids, self.second))
         return {
             "certainty": np.ma.masked_invalid(self.certainty.round(4)).tolist(),
             "second": [None if code == NOISE else name for code, name in seconds],
@@ -50,19 +53,8 @@ def row_details(clustering: Clustering) -> Details:
         found.notes.append(f"{data.matrix_lack} So {some} details.")
     for start in range(0, len(rows), step):
         block = rows[start : start + step]
-        found.fill(block, clustering, data.matrix(block), labels[block], False)
+        assert clustering.membership
+        X = data.matrix(block)
+        found.fill(block, clustering.membership.details(X, labels[block], clustering.k))
     found.outlier[labels == NOISE] = found.is_known[labels == NOISE] = True
-    return found
-
-
-def new_row_details(clustering: Clustering, values: Points, labels: Labels) -> Details:
-    """For new rows, as they were read, that got these `labels`."""
-    found, data = Details.unknown(len(labels)), clustering.data
-    if not clustering.membership:
-        why = data.lack or "The clusters are too small to model."
-        found.notes.append(f"New rows could not be checked for outliers. {why}")
-    elif len(labels):
-        found.fill(slice(None), clustering, data.transform.apply(values), labels, True)
-        if (bounds := clustering.membership.bounds) is not None and isinstance(values, np.ndarray):
-            found.outlier[((values < bounds[0]) | (values > bounds[1])).any(axis=1)] = True
     return found

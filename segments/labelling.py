@@ -1,12 +1,17 @@
 """The table of labels that users export: of the clustered rows, or of new ones."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..common.base import Labels
 from ..common.wording import counted
-from .clustering import Clustering
-from .details import new_row_details, row_details
+from .clustering import Clustering, exported
+from .details import row_details
+
+if TYPE_CHECKING:
+    from .placing import Placer
 
 Columns = dict[str, list[Any]]
 
@@ -20,37 +25,44 @@ def labelled(
 ) -> tuple[Columns, list[str]]:
     """The table, with a column for each of `more` clusterings too, and what to say of it.
 
-    With `new`, it is of those rows, and outliers among them are always pointed out.
+    With `new`, it is of those rows.
     """
-    if new is None:
-        columns = _clusters(clustering, clustering.labels)
-        if found := row_details(clustering) if details else None:
-            columns |= found.columns(clustering)
-        columns |= {title: each.exported(each.labels) for title, each in more.items()}
-        notes = found.notes if found else []
-        return label_table(clustering.data.preparation.dataset, columns), notes
-    rows = clustering.data.read_new(new, **layout)
-    labels = clustering.assign(rows)
-    found = new_row_details(clustering, rows.X, labels)
-    columns, notes = _clusters(clustering, labels), rows.notes + found.notes
+    if new is not None:
+        placers = {title: each.placer for title, each in more.items()}
+        return placed(clustering.placer.named(clustering.names), details, placers, new, **layout)
+    rows = clustering.data.preparation.dataset
+    columns = _clusters(clustering, clustering.labels, rows.id_name)
+    if found := row_details(clustering) if details else None:
+        columns |= found.columns(clustering.ids)
+    columns |= {title: each.exported(each.labels) for title, each in more.items()}
+    return label_table(rows, columns), found.notes if found else []
+
+
+def placed(
+    placer: Placer, details: bool, more: Mapping[str, Placer], new: Any, **layout: Any
+) -> tuple[Columns, list[str]]:
+    """The same for new rows. Outliers among them, and drift, are always pointed out."""
+    batch = placer.read(new, **layout)
+    labels = placer.assign(batch)
+    found, columns = placer.details(batch, labels), _clusters(placer, labels, batch.rows.id_name)
+    notes = [*batch.rows.notes, *placer.drift(batch, labels), *found.notes]
     if details:
-        columns |= found.columns(clustering)
+        columns |= found.columns(placer.ids)
     if outliers := int(found.outlier.sum()):
         notes.append(
             f"Outliers, placed in a cluster that they do not fit: {outliers:,} of "
             f"{counted(len(labels), 'new row')}." + ("" if details else " --details flags them.")
         )
-    columns |= {title: each.exported(each.assign(rows)) for title, each in more.items()}
-    return label_table(rows, columns), notes
+    columns |= {title: exported(each.ids, each.assign(batch)) for title, each in more.items()}
+    return label_table(batch.rows, columns), notes
 
 
-def _clusters(clustering: Clustering, labels: Labels) -> Columns:
+def _clusters(clusters: Clustering | Placer, labels: Labels, id_name: str | None) -> Columns:
     """Each row's cluster and, once the user has given names, its name."""
-    columns = {"cluster": clustering.exported(labels)}
-    if clustering.names:
-        is_taken = clustering.data.preparation.dataset.id_name == "name"
-        names = list(map(clustering.names.get, labels.tolist()))
-        columns["cluster_name" if is_taken else "name"] = names
+    columns = {"cluster": exported(clusters.ids, labels)}
+    if clusters.names:
+        names = list(map(clusters.names.get, labels.tolist()))
+        columns["cluster_name" if id_name == "name" else "name"] = names
     return columns
 
 

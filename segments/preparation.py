@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from ..common.base import Indices, Labels, Points
+from ..common.base import Floats, Indices, Labels, Points
 
 if TYPE_CHECKING:
     from ..datasets.columns.recipe import Recipe
@@ -34,6 +34,7 @@ class StoredSample:
     rows: Indices
     values: Points  # in the user's own units
     points: Points  # as they were clustered: `Space(points, metric)`
+    blanks: Floats | None = None  # see `Dataset.blanks`; 0.2.0 kept none
 
 
 @dataclass

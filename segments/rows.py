@@ -34,13 +34,13 @@ def shown_rows(dataset: Dataset, rows: Sequence[int]) -> dict[str, list[str]]:
     values = as_array(recipe.decode(dataset.X[list(rows)]))
     if recipe.width <= MOST_FEATURES:
         for name, column in zip(recipe.features, values.T):
-            shown[name] = [_cell(recipe, name, value) for value in column.tolist()]
+            shown[name] = [cell_text(recipe, name, value) for value in column.tolist()]
     elif not (dataset.text_column or dataset.prose):
         shown["highest"] = _highest(dataset, values)
     return shown
 
 
-def _cell(recipe: Recipe, name: str, value: float) -> str:
+def cell_text(recipe: Recipe, name: str, value: float) -> str:
     if np.isnan(value):
         return ""
     if name in recipe.levels:

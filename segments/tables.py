@@ -1,16 +1,76 @@
-"""A partition and its description as the tables that users get."""
+"""Partitions and their descriptions as the tables that users get."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from ..common.base import require_known
+from ..common.base import InputError, require_known
+from .clustering import Clustering
 from .description import Cell, Cluster, Description, Feature
 
-VIEWS = ("clusters", "stability", "columns")
+VIEWS = ("clusters", "stability", "columns", "rules")
+Records = list[dict[str, Any]]
 
 
-def profile_table(found: Description, view: str = "clusters") -> list[dict[str, Any]]:
-    """A row for each cluster or, in the view `columns`, for each column in each cluster."""
+@dataclass(frozen=True)
+class Profile:
+    records: Records
+    notes: list[str]
+    sql: str | None = None  # of the view `rules`
+    accuracy: float | None = None
+
+
+def profile_of(clusterings: Sequence[Clustering], view: str, totals: Sequence[str] = ()) -> Profile:
+    """Several partitions come one under another. `totals` are columns to give each's share of."""
     require_known("view", view, VIEWS)
+    if totals and view not in ("clusters", "stability"):
+        raise InputError(f"A total's shares go with a row for each cluster, not the view {view}.")
+    if view == "rules":
+        return _of_rules(clusterings)
+    if len(clusterings) == 1:
+        found = clusterings[0].description
+        records = _with_totals(profile_table(found, view), clusterings[0], totals)
+        return Profile(records, [found.stability_note, *found.notes])
+    from .side_by_side import side_by_side
+
+    records, notes = [], []
+    for each in side_by_side(clusterings):
+        own = _with_totals(profile_table(each.description, view), each.clustering, totals)
+        if view != "columns":
+            own = [record | {"source": text or None} for record, text in zip(own, each.sources)]
+        origin = each.clustering.origin
+        which = {
+            "k": each.clustering.k,
+            "setting": origin.setting,
+            "recommended": bool(origin.level),
+        }
+        records += [which | record for record in own]
+        notes += [each.summary, each.description.stability_note, *each.description.notes]
+    names = dict.fromkeys(name for record in records for name in record)
+    return Profile([names | each for each in records], list(filter(None, dict.fromkeys(notes))))
+
+
+def _of_rules(clusterings: Sequence[Clustering]) -> Profile:
+    from .rule_wording import rules_notes, rules_sql, rules_table
+    from .rules import fit_rules
+
+    if len(clusterings) > 1:
+        raise InputError("Rules are of one partition, so name only one.")
+    found = fit_rules(clusterings[0]), clusterings[0]
+    return Profile(rules_table(*found), rules_notes(*found), rules_sql(*found), found[0].accuracy)
+
+
+def _with_totals(records: Records, clustering: Clustering, totals: Sequence[str]) -> Records:
+    for column in totals:
+        from .profile.totals import shares_of_total
+
+        name, shares = shares_of_total(clustering, column)
+        records = [r | {f"{name} (share of total)": each} for r, each in zip(records, shares)]
+    return records
+
+
+def profile_table(found: Description, view: str) -> Records:
+    """A row for each cluster or, in the view `columns`, for each column in each cluster."""
     if view == "stability":
         shown = "size", "stability", "stability_error", "verdict", "certainty", "outlier_share"
         return [

@@ -1,12 +1,16 @@
-"""Loading and saving what is said of a partition: its description, and its clusters' names."""
+"""Loading and saving what is said of a partition: its description, names and lineage."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
 
 from sqlalchemy import Connection, func, insert, select
 
 from ..common.base import InputError
 from ..segments.clustering import Clustering
 from ..segments.description import Description
+from ..segments.lineage import Lineage
 from . import schema as s
-from .database import add_rows
+from .database import add_rows, has_table
 from .records import TICK, RunRecord, now
 
 
@@ -65,3 +69,26 @@ def store_names(
     own["named_at"] = max(now(), last + TICK) if last else now()  # another clock may be ahead
     rows = [own | {"cluster": code, "name": name or None} for code, name in changes.items()]
     add_rows(connection, s.names, rows)
+
+
+def load_lineages(
+    connection: Connection, study: str, partitions: Collection[str]
+) -> dict[str, Lineage]:
+    """Of those that have one."""
+    if not has_table(connection, s.lineages.name):
+        return {}
+    query = select(*s.lineages.c["partition_key", "lineage"]).join(s.requests).join(s.runs)
+    query = query.join(s.studies).where(s.studies.c.name == study)
+    query = query.where(s.lineages.c.partition_key.in_(partitions))
+    first: dict[str, Any] = dict(connection.execute(query.order_by(s.requests.c.id.desc())).all())
+    return {key: Lineage.from_json(stored) for key, stored in first.items()}
+
+
+def store_lineages(connection: Connection, request: int, lineages: Mapping[str, Lineage]) -> None:
+    held = set(connection.scalars(select(s.lineages.c.partition_key).filter_by(request_id=request)))
+    rows = [
+        {"request_id": request, "partition_key": key, "lineage": each.to_json()}
+        for key, each in lineages.items()
+        if key not in held
+    ]
+    add_rows(connection, s.lineages, rows)

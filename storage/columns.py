@@ -7,6 +7,7 @@ from typing import Any
 
 from sqlalchemy import LargeBinary, Text, TypeDecorator
 
+from ..common.arrays import as_plain, from_plain
 from ..common.base import canonical
 
 
@@ -79,31 +80,17 @@ class NamedArrays(_Encoded):
 
     impl = LargeBinary
     cache_ok = True
-    PARTS = ("data", "indices", "indptr", "shape")
 
     def process_bind_param(self, value: Any, dialect: Any) -> bytes | None:
         import numpy as np
 
         if value is None:
             return None
-        arrays: dict[str, Any] = {}
-        for name, array in value.items():
-            if hasattr(array, "indptr"):
-                arrays |= {f"{name}@{part}": getattr(array, part) for part in self.PARTS}
-            else:
-                arrays[name] = array
         buffer = io.BytesIO()
-        np.savez(buffer, allow_pickle=False, **arrays)
+        np.savez(buffer, allow_pickle=False, **as_plain(value))
         return buffer.getvalue()
 
     def decode(self, value: Any) -> Any:
         import numpy as np
 
-        arrays = dict(np.load(io.BytesIO(value), allow_pickle=False))
-        for name in [name.removesuffix("@shape") for name in arrays if name.endswith("@shape")]:
-            from scipy.sparse import csr_array
-
-            *parts, shape = (arrays.pop(f"{name}@{part}") for part in self.PARTS)
-            arrays[name] = csr_array(tuple(parts), shape=tuple(shape))
-            arrays[name].check_format()
-        return arrays
+        return from_plain(np.load(io.BytesIO(value), allow_pickle=False))

@@ -91,7 +91,8 @@ def _wanted(studies: list[int]) -> dict[Table, Any]:
     for child in (s.requests, s.descriptions):
         wanted[child] = child.c.run_id.in_(held(s.runs.c.id))
     wanted[s.clusters] = s.clusters.c.description_id.in_(held(s.descriptions.c.id))
-    for child in (s.origins, s.factors, s.outcomes, s.answers, s.request_curves, s.picks):
+    of_requests = s.origins, s.factors, s.outcomes, s.answers, s.request_curves, s.picks, s.lineages
+    for child in of_requests:
         wanted[child] = child.c.request_id.in_(held(s.requests.c.id))
     wanted[s.recommendations] = s.recommendations.c.id.in_(held(s.answers.c.recommendation_id))
     for child in (s.levels, s.beliefs):

@@ -346,6 +346,14 @@ names = Table(
     Column("name", Text),
 )
 
+lineages = Table(
+    "partition_lineages",
+    metadata,
+    _part_of("requests", "request_id", primary_key=True),
+    Column("partition_key", Text, primary_key=True, index=True),  # as it is stored
+    _required("lineage", Json),  # equal for one partition throughout a study
+)
+
 notes = Table(
     "written_notes",
     metadata,

@@ -299,7 +299,8 @@ def _sweep_id(connection: Connection, sweep: SweepRecord) -> int:
 
 
 def _preparation_row(connection: Connection, preparation: PreparationRecord) -> dict[str, Any]:
-    dataset, sample = preparation.dataset, dict(vars(preparation.sample))
+    dataset = preparation.dataset
+    sample = {name: each for name, each in vars(preparation.sample).items() if each is not None}
     if not preparation.stores_rows:
         sample = {name: values[:0] for name, values in sample.items()}
     elif sample["points"] is sample["values"]:

@@ -15,7 +15,7 @@ from whichk.common.provenance import is_ours
 from whichk.measures import registry as measures
 
 # Users are given these, and never make one.
-RESULTS = {"Level", "Partition", "Recommendation", "Selection"}
+RESULTS = {"Level", "Partition", "Recommendation", "SavedClustering", "Selection"}
 
 
 def methods(name):

@@ -21,6 +21,7 @@ _HOMES = {
     "Partition": "measures.partition",
     "Recommendation": "runner.api.recommend",
     "Results": "query.results",
+    "SavedClustering": "runner.api.saved",
     "Score": "common.base",
     "Selection": "runner.api.selection",
     "StorageError": "common.base",
@@ -28,6 +29,7 @@ _HOMES = {
     "agreement": "runner.api.agreement",
     "check_axioms": "runner.api.axioms",
     "consensus": "report.consensus",
+    "load": "runner.api.saved",
     "plot": "report.api",
     "recommend": "runner.api.recommend",
     "register_clusterer": "clusterers.registry",
@@ -63,6 +65,8 @@ if TYPE_CHECKING:
     from .runner.api.functions import select_k as select_k
     from .runner.api.recommend import Recommendation as Recommendation
     from .runner.api.recommend import recommend as recommend
+    from .runner.api.saved import SavedClustering as SavedClustering
+    from .runner.api.saved import load as load
     from .runner.api.selection import Selection as Selection
 
 

@@ -1,7 +1,7 @@
 """Missing values: the codes that stand for them, and what becomes of their rows."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -116,6 +116,12 @@ def settle_gaps(
     if np.isfinite(_stored(X)).all():
         return X, np.arange(n)
     rows, columns = _cells(X, np.isinf(_stored(X)))
+    if len(rows) and are_new and 2 * len(set(rows)) <= n:
+        faults = [f"{names[j]} is {X[i, j]}" for i, j in zip(rows, columns)]
+        notes.append(left_out_note(matrix.places[rows], faults))
+        finite = np.delete(np.arange(n), rows)
+        X, kept = settle_gaps(replace(matrix, values=X[finite]), recipe, are_new, notes)
+        return X, finite[kept]
     if len(rows):
         raise InputError(
             f"Column {names[columns[0]]!r} has the value {X[rows[0], columns[0]]} in row "
@@ -152,6 +158,17 @@ def settle_gaps(
     if len(kept) < n:
         notes.append(f"Left out {counted(n - len(kept), 'row')} with no value at all.")
     return as_points(X[kept]), kept
+
+
+def left_out_note(places: Indices, faults: Sequence[str]) -> str:
+    """On new rows, by their places in the input, each with a value that cannot be used."""
+    named = [f"{fault} in row {place + 1:,}" for place, fault in zip(places.tolist(), faults)]
+    return f"Left out {counted(len(set(places)), 'row')} with a bad value: {listing(named, 5)}."
+
+
+def blank_shares(X: Points) -> Floats:
+    """Of each column."""
+    return np.bincount(_cells(X, np.isnan(_stored(X)))[1], minlength=X.shape[1]) / X.shape[0]
 
 
 def typical_values(matrix: Matrix) -> list[float]:

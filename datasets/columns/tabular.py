@@ -5,16 +5,23 @@ from dataclasses import replace
 import numpy as np
 
 from ...common.base import Floats, InputError, listed, suggestion
-from ...common.wording import listing
+from ...common.wording import listing, quoted
 from ...geometry.metrics import get_metric
 from ..finishing import near_duplicates_note
 from ..imported.distances import from_pairs
 from ..matrix import Matrix, stacked
 from ..readers.dates import as_days
-from ..readers.table import Table, are_whole, factorize, find_names
+from ..readers.table import BadCells, Table, are_whole, as_typed, factorize, find_names
 from ..readers.units import require_same_unit, unit_of
 from ..spec import DatasetSpec
-from .missing import Codes, codes_by_column, declared_codes, without_numbers, without_words
+from .missing import (
+    Codes,
+    codes_by_column,
+    declared_codes,
+    left_out_note,
+    without_numbers,
+    without_words,
+)
 from .recipe import Recipe
 from .roles import MOST_CATEGORIES, Roles, assign_roles
 
@@ -73,12 +80,22 @@ def select_like(table: Table, recipe: Recipe) -> Matrix:
     codes: Codes = {name: declared[name] for name in names if name in declared}
     features = without_numbers(without_words(features, codes), codes)
     formats: dict[str, str | None] = dict(recipe.date_formats)
-    matrix = _gather(features, Roles(features=names), recipe.levels, formats, recipe.units)
+    notes: list[str] = []
+    while True:
+        try:
+            matrix = _gather(features, Roles(features=names), recipe.levels, formats, recipe.units)
+            break
+        except BadCells as bad:
+            if 2 * len(bad.rows) > features.n:  # then the column is at fault, not some rows
+                raise
+            cells = as_typed(features.columns[bad.column].take(bad.rows))
+            faults = [f"{bad.column} is {quoted(cell)}" for cell in cells]
+            notes.append(left_out_note(features.places[bad.rows], faults))
+            features = features.take(np.delete(np.arange(features.n), bad.rows))
+    matrix = replace(matrix, unused=features.only(()), notes=matrix.notes + notes)
     if recipe.id not in titles:
-        return _named(replace(matrix, unused=table.only(())), table, None)
-    return replace(
-        matrix, unused=table.only(()), ids=table.ids(titles[recipe.id]), id_name=recipe.id
-    )
+        return _named(matrix, table, None)
+    return replace(matrix, ids=table.ids(titles[recipe.id]), id_name=recipe.id)
 
 
 def _gather(

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...common.base import Floats, InputError
 from ...common.wording import quoted
-from .table import Table, factorize
+from .table import BadCells, Table, factorize
 
 ISO = "ISO8601"
 _FORMATS = [
@@ -50,9 +50,11 @@ def as_days(table: Table, name: str, form: str | None = None) -> tuple[Floats, s
     days = np.append(readings[best], np.nan)[codes]
     if (wrong := np.isnan(days) & (codes >= 0)).any():
         row = int(wrong.argmax())
-        raise InputError(
+        raise BadCells(
             f"Column {name!r} should hold dates, but row {table.row_number(row):,} of the data has "
-            f"{quoted(texts[codes[row]])}. Correct that cell, or set dataset.date_format."
+            f"{quoted(texts[codes[row]])}. Correct that cell, or set dataset.date_format.",
+            name,
+            np.flatnonzero(wrong),
         )
     for other in [] if form else others:
         if not np.isnan(readings[other]).any() and (readings[other] != readings[best]).any():

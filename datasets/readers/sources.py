@@ -69,7 +69,14 @@ def read_annotations(path: Path, header: bool | None = None) -> Table | Matrix:
         return read_obs(path)
 
 
+def collected(X: Any) -> Any:
+    """A lazy Polars frame as its rows, and anything else as it is."""
+    return X.collect() if type(X).__name__ == "LazyFrame" else X
+
+
 def read_object(X: Any, spec: DatasetSpec) -> Table | Matrix:
+    if isinstance(X, Matrix):
+        return X
     if is_anndata(X):
         return from_anndata(X, spec)
     if hasattr(X, "tocsr"):

@@ -19,6 +19,14 @@ from .cells import CURRENCY, DECORATION, NO_NUMBER, NO_TEXT, NUMBER, cell_text, 
 Column: TypeAlias = Any  # a numpy array of numbers, or an Arrow array of text
 
 
+class BadCells(InputError):
+    """Cells of one column that cannot be read. Among new rows they cost only their own."""
+
+    def __init__(self, message: str, column: str = "", rows: Any = ()) -> None:
+        super().__init__(message)
+        self.column, self.rows = column, rows
+
+
 @dataclass
 class Table:
     columns: dict[str, Column]
@@ -114,11 +122,13 @@ class Table:
         values, words = self.parse(name)
         if words.any():
             row = int(words.argmax())
-            raise InputError(
+            raise BadCells(
                 f"Column {name!r} should hold numbers, but row {self.row_number(row):,} of the "
                 f"data has {quoted(self.columns[name][row].as_py())}. Correct or empty that cell, "
                 "declare it under dataset.missing_values, or list the column under dataset.id, "
-                "dataset.ignore or dataset.encode."
+                "dataset.ignore or dataset.encode.",
+                name,
+                np.flatnonzero(words),
             )
         return values
 

@@ -1,11 +1,13 @@
 """Currency and percent signs, which must agree within a column and with any earlier rows."""
 
+from collections import Counter
+
 import numpy as np
 
 from ...common.base import Floats, InputError
 from ...common.wording import quoted
 from .cells import CURRENCY
-from .table import Table
+from .table import BadCells, Table
 
 
 def unit_of(table: Table, name: str, values: Floats) -> str | None:
@@ -28,9 +30,14 @@ def unit_of(table: Table, name: str, values: Floats) -> str | None:
             f"{quoted(cells[row].as_py())} in row {table.row_number(row):,}"
             for row in rows.values()
         )
-        raise InputError(
+        marks = signs.to_numpy(zero_copy_only=False)
+        marked = np.union1d(np.flatnonzero(marks != ""), bare if "" in rows else bare[:0])
+        usual = Counter(marks[marked]).most_common(1)[0][0]
+        raise BadCells(
             f"Column {name!r} mixes units: {one} of the data, and {other}. Convert them to one, or "
-            "list the column under dataset.ignore."
+            "list the column under dataset.ignore.",
+            name,
+            marked[marks[marked] != usual],
         )
     return next(iter(rows))
 

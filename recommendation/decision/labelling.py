@@ -101,7 +101,9 @@ def _with_exemplars(
     # Without a view the points have the user's order of columns, in which sums round otherwise.
     space = Space(points if assigner.view else points[:, data.order], distance)
     if (storable is None or np.isin(rows, storable).all()) and (is_whole or not has_means):
-        found = _rows(points, labels, distance)
+        found = (has_means and _exact_centroids(points, labels, distance)) or _rows(
+            points, labels, distance
+        )
     elif has_means:
         found = _means(points, space, labels, not is_whole, blur)
     elif storable is not None and len(storable):
@@ -124,6 +126,13 @@ def _blurred_view(projection: Projection, X: Points) -> Projection:
         view["floors"] = blurred(view["floors"], view["knees"], 32)
         view["knees"] = blurred_factors(view["knees"], 32)
     return view
+
+
+def _exact_centroids(points: Floats, labels: Labels, distance: str) -> Exemplars | None:
+    """If they give every row its label. They are quicker than the rows, and give none away."""
+    centroids = np.array([group_mean(points[rows], blur=False) for rows in members(labels)])
+    is_exact = (nearest_exemplar(centroids, points, distance)[0] == labels).all()
+    return (centroids, np.arange(len(centroids))) if is_exact else None
 
 
 def _rows(points: Floats, labels: Labels, distance: str) -> Exemplars:

@@ -1,5 +1,6 @@
 """The part of a report that says what each cluster is like."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,6 +11,7 @@ from ...query.answers import Answer, Wanted
 from ...query.findings import Findings
 from ...segments.clustering import Clustering
 from ...segments.description import Description, Feature
+from ...segments.side_by_side import Alongside, side_by_side
 from ..plots import clusters, splits
 from ..wording import sentences
 from .html import Image, optional
@@ -47,13 +49,17 @@ class ClustersPart:
     scatter: Image | None
     levels: list[LevelView]
     nesting: Image | None
+    clustering: Clustering
+    rivals: list[Alongside]  # with itself among them, if there are any
 
     @property
     def codes(self) -> range:
         return range(len(self.description.clusters))
 
 
-def clusters_part(found: Findings, clustering: Clustering) -> ClustersPart:
+def clusters_part(
+    found: Findings, clustering: Clustering, rivals: Sequence[Wanted]
+) -> ClustersPart:
     description, is_few = clustering.description, clustering.k <= FEW
     features = description.features
     clustered = [each for each in features if each.clustered]
@@ -78,6 +84,8 @@ def clusters_part(found: Findings, clustering: Clustering) -> ClustersPart:
         scatter and replace(scatter, headline=headline),
         levels,
         optional(lambda: splits.levels(found, clustering)) if levels else None,
+        clustering,
+        side_by_side([*map(found.clustering, rivals), clustering]) if rivals else [],
     )
 
 

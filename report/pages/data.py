@@ -6,14 +6,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ...common.wording import counted
+from ...common.wording import counted, series
 from ...datasets import PreprocessSpec
 from ...geometry.metrics import Metric, get_metric
 from ...query.answers import Answer
 from ...query.findings import Findings
 from ...segments.clustering import Clustering
 from ...segments.preparation import PreparationRecord
-from ..wording import series, short
+from ..wording import short
 
 ROLES = {
     "feature": "Clustered on",

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from matplotlib.axes import Axes
 
+from ...common.wording import series
 from ...measures.registry import preset
 from ...query.answers import Answer, Wanted
 from ...query.findings import Findings
@@ -15,7 +16,7 @@ from ..plots.curves import CurvePanel
 from ..reasons import reasons
 from ..sources import swept_run
 from ..style import Picture, small
-from ..wording import series, short
+from ..wording import short
 from .html import Image, image, optional
 from .votes import VoteRow, vote_rows
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from ... import __version__
 from ...clusterers.registry import Clusterer, clusterers
-from ...common.wording import counted
+from ...common.wording import counted, series
 from ...geometry.metrics import Metric, get_metric
 from ...measures.registry import Measure, measures
 from ...measures.rules import RULES
@@ -16,7 +16,7 @@ from ...query.findings import Findings
 from ...query.summary import Vote
 from ...segments.clustering import Clustering
 from ...storage.records import IMPORTED, RecommendationRecord, RunRecord
-from ..wording import k_range, sentences, series, settings, short
+from ..wording import k_range, sentences, settings, short
 from .data import AS_GIVEN, distance, treatment
 from .study_runs import StudyRun
 

@@ -2,11 +2,11 @@
 
 import re
 
-from ...common.wording import counted
+from ...common.wording import counted, series
 from ...query.answers import Answer
 from ...query.summary import RunSummary
 from ...segments.description import Cluster, Description
-from ..wording import percent, series, short
+from ..wording import percent, short
 
 EVEN_ODDS = 0.5
 MOST_NAMED = 4  # clusters in one sentence

@@ -8,7 +8,7 @@ from typing import Any
 
 from ...common.base import InputError, listed
 from ...common.progress import report_progress, tracked
-from ...common.wording import counted
+from ...common.wording import counted, series
 from ...query.answers import Answer, Wanted, k_in_words
 from ...query.comparing import Comparison, compare
 from ...query.naming import distinct_names
@@ -19,7 +19,7 @@ from ...storage.records import RECOMMENDED
 from ..plots import comparison
 from ..plots.solutions import solutions as plot_solutions
 from ..style import Picture
-from ..wording import percent, series
+from ..wording import percent
 from .html import Image, optional
 from .methods import Methods, study_methods
 from .run import RunPage, run_page

@@ -8,13 +8,13 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from matplotlib.transforms import offset_copy
 
 from ...common.base import InputError
-from ...common.wording import counted
+from ...common.wording import counted, series
 from ...query.comparing import Comparison
 from ...query.comparing.figures import best_first
 from ...query.comparing.success import ADJUSTED_RAND, TRUE_K
 from .. import style
 from ..style import BLUE, INK, MUTED, ORANGE, POINTS, SMALL, Picture, literal
-from ..wording import percent, series
+from ..wording import percent
 from .grids import MOST_NAMED, grid
 
 

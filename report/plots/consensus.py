@@ -25,7 +25,8 @@ TICK_ROOM = 1 / 26  # the share of the rows that a cluster's name takes up
 
 
 def heat_map(clustering: Clustering, found: Resampled) -> Picture:
-    shares, labels, rows = _matrix(found)
+    shares, stored_labels, rows = _matrix(found)
+    labels = clustering.renumbered(stored_labels)
     dataset, count = clustering.data.preparation.dataset, len(labels)
     figure, axes = style.single(4.8, 3.7)
     image = axes.imshow(shares, cmap=style.BLUES, vmin=0, vmax=1, interpolation="none")
@@ -34,7 +35,7 @@ def heat_map(clustering: Clustering, found: Resampled) -> Picture:
         corners = start - 0.5 + size * np.array([[0, 1, 1, 0, 0], [0, 0, 1, 1, 0]])
         axes.plot(*corners, color=INK, linewidth=0.6, clip_on=False, scalex=False, scaley=False)
         middle = start + (size - 1) / 2
-        if not ticks or middle - max(ticks) > TICK_ROOM * count:
+        if all(abs(middle - other) > TICK_ROOM * count for other in ticks):
             ticks[middle] = "noise" if cluster == NOISE else literal(clustering.title(cluster), 18)
     axes.set_yticks(list(ticks), list(ticks.values()))
     axes.set(xticks=[], ylabel="Cluster")

@@ -10,13 +10,14 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter
 
 from ...common.base import InputError, Score, unknown
+from ...common.wording import series
 from ...measures.settings import Setting, as_setting, k_of
 from ...query.answers import Answer, named
 from ...query.summary import summary_of
 from ...storage.records import CurveRecord, PickRecord, RunRecord
 from .. import style
 from ..style import BLUE, FAINT, INK, MUTED, NORMAL, ORANGE, SMALL, Picture, literal
-from ..wording import number, series
+from ..wording import number
 from .setting_axis import SettingAxis, axis_of
 
 LARGEST = 1e300  # matplotlib overflows beyond this, so it is drawn as infinite

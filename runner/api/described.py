@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import logging
-from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ...common.base import Array, Floats
-from ...query.answers import Wanted
+from ...common.files import AnyPath
+from ...common.notes import warn_of
+from ...query.answers import Wanted, each_wanted
 from ...query.findings import Findings
 from ...segments.clustering import Clustering, Names
 from ...segments.details import row_details
@@ -29,17 +29,21 @@ class Described:
     findings: Findings
 
     def profile(
-        self, k: int | str | None = None, *, view: str = "clusters", **which: Any
+        self, k: Any = None, *, view: str = "clusters", total: Any = None, **which: Any
     ) -> pd.DataFrame:
         """What each cluster is like, in the data's own units.
 
         Parameters
         ----------
-        k : int or str, optional
-            The number of clusters, or the criterion that picks it. By default, the answer.
-        view : {"clusters", "stability", "columns"}
+        k : int, str or list of int, optional
+            The number of clusters, or the criterion that picks it. By default, the answer. A list
+            sets several partitions side by side.
+        view : {"clusters", "stability", "columns", "rules"}
             A row for each cluster, with its description, size, stability, terms, markers, medians
-            and shares; or only how firm it is; or a row for each column in each cluster.
+            and shares; or only how firm it is; or a row for each column in each cluster; or one
+            for each rule of a short decision tree.
+        total : str or list, optional
+            Columns, such as revenue, of whose total to give each cluster's share.
         **which
             ``setting=`` or ``level=``, in place of `k`.
 
@@ -47,6 +51,7 @@ class Described:
         -------
         DataFrame
             ``attrs["notes"]`` says what was sampled, and ``attrs["setting"]`` is the swept value.
+            Rules also have ``attrs["accuracy"]`` and ``attrs["sql"]``.
 
         Examples
         --------
@@ -55,10 +60,12 @@ class Described:
         >>> whichk.select_k(X, [2], criteria=[]).profile()["x1 (median)"].tolist()
         [4.5, 114.5]
         """
-        from ...query.results import profile_frame
+        from ...query.frames import profile_frame
 
-        table = profile_frame(clustering := self._clustering(k, **which), view)
-        self.findings.keep_description(clustering)
+        clusterings = list(map(self.findings.clustering, each_wanted(**_named(k) | which)))
+        table = profile_frame(clusterings, view, total)
+        for clustering in clusterings:
+            self.findings.keep_description(clustering)
         return table
 
     def details(
@@ -87,7 +94,7 @@ class Described:
         >>> new["cluster"].tolist(), new["outlier"].tolist()
         ([0, 1], [False, True])
         """
-        from ...query.results import frame
+        from ...query.frames import frame
 
         table, notes = labelled(self._clustering(k, **which), True, {}, assign)
         warn_of(notes)
@@ -115,6 +122,27 @@ class Described:
         {0: 'low', 1: 'high'}
         """
         return self.findings.name(self._clustering(k, **which), names)
+
+    def save(self, path: AnyPath, k: int | str | None = None, **which: Any) -> list[str]:
+        """Write a small file that places new rows into these clusters; see `whichk.load`.
+
+        Parameters
+        ----------
+        path : path
+            It ends in ``.whichk``.
+        k, **which
+            The partition, as for `profile`.
+
+        Returns
+        -------
+        list of str
+            What the file gives away of the rows, if anything. That is also logged.
+        """
+        from ...segments.saving import save
+
+        source = self.findings.spec["dataset"].get("path")
+        warn_of(disclosures := save(self._clustering(k, **which), path, [source]))
+        return disclosures
 
     def plot(self, kind: str = "curves", k: int | str | None = None, **options: Any) -> Figure:
         """A picture of this result.
@@ -192,8 +220,3 @@ class Described:
 
 def _named(k: int | str | None) -> dict[str, Any]:
     return {"criterion" if isinstance(k, str) else "k": k}
-
-
-def warn_of(notes: Iterable[str]) -> None:
-    for note in notes:
-        logging.getLogger("whichk").warning(note)

@@ -9,8 +9,11 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ...common.base import Floats, InputError, Labels, Points
+from ...common.notes import warn_of
 from ...common.threads import using_threads
 from ...datasets import Dataset, load_like
+from ...datasets.matrix import Matrix, as_points
+from ...datasets.readers.sources import collected
 from ...geometry.metrics import get_metric
 from ...recommendation.decision.model import ModelPath
 from ...storage.records import in_input_order
@@ -96,6 +99,8 @@ class AutoCluster(ClusterMixin, BaseEstimator):
         X, roles = self._validated(X, reset=True), dict(self.dataset or {})
         if hasattr(X, "columns"):
             roles = NO_GUESSING | roles
+        elif hasattr(self, "feature_names_in_") and isinstance(X, np.ndarray):
+            X = Matrix(as_points(X), self.feature_names_in_.tolist())
         given = {
             name: getattr(self, name) for name in ("metric", "preprocess", "min_size", "model")
         }
@@ -158,12 +163,15 @@ class AutoCluster(ClusterMixin, BaseEstimator):
         if not get_metric(inputs.spec.metric).has_coordinates:
             return None, np.asarray(X, float)
         data = load_like(X, inputs.dataset.recipe)
+        warn_of(data.notes)
         return data, inputs.transform.apply(data.X)
 
     def _validated(self, X: Any, reset: bool) -> Any:
         if isinstance(X, str | os.PathLike):
             return X
-        if hasattr(X, "columns") and (self.dataset or get_metric(self.metric).mixed_columns):
+        if hasattr(X := collected(X), "columns") and (
+            self.dataset or get_metric(self.metric).mixed_columns
+        ):
             if reset:  # new rows are matched by their columns' names
                 self.n_features_in_ = len(X.columns)
                 self.feature_names_in_ = np.array([str(name) for name in X.columns], object)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ...common.base import InputError, Score, listed
+from ...common.notes import warn_of
 from ...common.options import checked
 from ...common.threads import using_threads
 from ...datasets import Dataset, from_python, load
@@ -18,6 +19,7 @@ from ...datasets.imported.partitions import (
     read_partitions,
     setting_aside,
 )
+from ...datasets.readers.sources import collected
 from ...geometry.metrics import get_metric
 from ...measures.registry import get_measure
 from ...measures.settings import Setting, k_of
@@ -29,7 +31,6 @@ from ..execution.study import execute, make_plan
 from ..planning.prepare import prepare
 from ..spec.criteria import Offer, resolve_criteria
 from ..spec.schema import Spec, parse_spec, settle_metric
-from .described import warn_of
 from .selection import Selection, free_name, score_table
 
 if TYPE_CHECKING:
@@ -108,6 +109,7 @@ def select_k(
     >>> select_k(X, criteria=["silhouette", "gap"]).picks
     {'silhouette': 3, 'gap': 3}
     """
+    X = collected(X)
     is_listed = isinstance(k, Iterable) and not isinstance(k, str | range | Mapping)
     settings: dict[str, Any] = {"k": list(k) if is_listed else {} if k is None else k}  # type: ignore[arg-type]
     settings |= {"clusterer": clusterer, "criteria": criteria, "seed": seed, "recommend": recommend}
@@ -131,7 +133,8 @@ def select_k(
     found.data.use(plan.batches[0].prepare().transform)
     if recorder.db:  # later the database alone could not tell of the columns that were left aside
         for answer in found.headline_answers():
-            found.keep_description(found.clustering(answer))
+            found.keep_description(clustering := found.clustering(answer))
+            warn_of(filter(None, [clustering.lineage_note]))
     return Selection(run, found, plan.works[0].criteria)
 
 
@@ -171,6 +174,7 @@ def score(
     >>> score([[0], [1], [10], [11]], {2: [0, 0, 1, 1]}, ["calinski_harabasz"]).iloc[0].tolist()
     [200.0]
     """
+    X = collected(X)
     settings = {"measures": measures, "seed": seed, "jobs": jobs, **_named(partitions)}
     spec, data = read_input(X, labels, dataset, metric, preprocess, options, **settings)
     offer = Offer(has_means=get_metric(spec.metric).has_means)

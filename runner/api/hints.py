@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from ...common.base import InputError
+from ...common.notes import warn_of
 from ...common.wording import listing
 from ...datasets import Dataset
 from ...datasets.columns.attributes import known_kinds
 from ...datasets.readers.sources import read_labels
 from ...recommendation.hints.hints import Hints, Pair
-from .described import warn_of
 
 
 def from_positions(same: Any, different: Any, known: Any, dataset: Dataset) -> Hints:

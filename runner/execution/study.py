@@ -28,6 +28,7 @@ from ..spec.criteria import Criteria, Offer, resolve_criteria
 from ..spec.plugins import load_plugins
 from ..spec.schema import Spec, settings_of, settle_metric
 from .compute import conclude
+from .continuity import carry_over
 from .data import WorkerData
 from .executors import in_processes, on_dask
 from .recorder import Recorder
@@ -176,6 +177,8 @@ def execute(plan: Plan, recorder: Recorder) -> list[RunRecord]:
                 perform(task, data, jobs, Listener(recorder.step, recorder.finish, recorder.answer))
     finally:
         recorder.flush()
+    if recorder.db:
+        carry_over(recorder.db, [(w.run, b.prepared) for b in plan.batches for w in b.works])
     return recorder.runs
 
 

@@ -103,6 +103,7 @@ def _sample(dataset: Dataset, X: Points, metric: str) -> StoredSample:
     shown = widened(values[rows if get_metric(metric).has_coordinates else np.ix_(rows, rows)])
     unchanged = X is values and not get_metric(metric).unit_rows
     try:
-        return StoredSample(rows, shown, shown if unchanged else make_space(X[rows], metric).points)
+        points = shown if unchanged else make_space(X[rows], metric).points
+        return StoredSample(rows, shown, points, dataset.blanks)
     except InputError as error:  # the metric refuses what the steps made
         raise Meaningless(str(error)) from None

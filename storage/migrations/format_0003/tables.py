@@ -26,6 +26,12 @@ def create_tables() -> None:
         sa.Column("number", sa.Double),
     )
     op.create_table(
+        "partition_lineages",
+        part_of("requests", "request_id", primary_key=True),
+        column("partition_key", sa.Text, primary_key=True, index=True),
+        column("lineage", sa.Text),
+    )
+    op.create_table(
         "written_notes",
         column("id", sa.Integer, primary_key=True),
         column("key", sa.Text, unique=True),

@@ -1,4 +1,4 @@
-"""Authors, notes, factors and beliefs; views that stay quick on a long history. No row changes."""
+"""Authors, notes, factors, beliefs and lineages; views that stay quick. No row changes."""
 
 from alembic import op
 
@@ -11,7 +11,7 @@ down_revision = "0002"
 # Whoever may use the first may use the others.
 HEIRS = {
     "v_runs": ", ".join(NEW_VIEWS),
-    "requests": "request_origins, request_factors, written_notes",
+    "requests": "request_origins, request_factors, partition_lineages, written_notes",
     "requests_id_seq": "written_notes_id_seq",
     "levels": "recommendation_beliefs",
 }
