@@ -41,7 +41,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--questions", type=int, metavar="N", help=f"ask no more; in a file, {USUAL_QUESTIONS}")
     add("--answers", metavar="FILE", help="take the answers in this file of questions")
-    add("--forget", action="store_true", help="set the earlier answers aside")
+    add("--forget", action="store_true", help="withdraw the earlier answers for good")
     common.add_query(parser)
 
 
@@ -56,14 +56,17 @@ def run(args: Namespace) -> None:
     with showing_progress("Making the candidates"):
         inquiry = Inquiry.open(db, stored)
         dataset = inquiry.prepared.dataset
+        new = read_answers(Path(args.answers).expanduser(), dataset) if args.answers else Hints()
         if args.forget:
-            inquiry.hints = Hints(known=dataset.known)
+            inquiry.notes.append(f"Withdrew {counted(len(inquiry.hints.answers), 'answer')}.")
+            inquiry.forget()
         earlier = inquiry.hints
-        if args.answers:
-            inquiry.hints |= read_answers(Path(args.answers).expanduser(), dataset)
+        if turned := sum(earlier.answers.get(p, same) != same for p, same in new.answers.items()):
+            inquiry.notes.append(f"The file reverses {counted(turned, 'earlier answer')}.")
+        inquiry.hints |= new
         inquiry.search.questions(inquiry.hints, 0)  # so that the wait is here
     common.note(*inquiry.notes, *([f"Going on from {earlier.in_words}."] if earlier else ()))
-    if args.answers or args.forget:
+    if args.answers:
         inquiry.store()
     if wants_records(args):
         _write_questions(args, inquiry)

@@ -13,7 +13,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ..common.wording import number_text
-from ..query.history import VIEWS, History, history
+from ..query.history import VIEWS, History, column_title, history, most_telling
 from ..query.listings import Records
 from ..query.versions import SERIES
 from ..storage.database import Database
@@ -59,16 +59,15 @@ def _for_people(found: History, is_brief: bool) -> dict[str, Records]:
     if len(versions) > MOST_VERSIONS:
         found.notes.append(f"These are the last {MOST_VERSIONS} versions; a file gets them all.")
     picks = _by_version(found.picks, ["criterion"], shown, lambda each: each["k"] or "no pick")
-    profiles = [each | {"column": _title(each)} for each in found.profiles]
-    flows = found.clusters
+    profiles, flows = found.profiles, found.clusters
     if is_brief:
-        telling = list(dict.fromkeys(each["column"] for each in profiles))[:MOST_COLUMNS]
-        profiles = [each for each in profiles if each["column"] in telling]
+        profiles = [each for own in most_telling(profiles, MOST_COLUMNS) for each in own]
         is_shared = any(each["change"] in ("stayed", "moved") for each in flows)
         flows = [each for each in flows if is_shared and each["version"] == shown[-1]]
         if len(picks) > MOST_PICKS:
             found.notes.append(f"`--view picks` lists all {len(picks):,} series of picks.")
             picks = []
+    profiles = [each | {"column": column_title(each)} for each in profiles]
     tables = {
         "versions": versions[-MOST_VERSIONS:] if is_brief else versions,
         "picks": picks,
@@ -93,10 +92,6 @@ def _by_version(
         line |= named | {f"version {each['version']}": cell(each)}
     order = {key[:-1]: place for place, key in reversed(list(enumerate(lines)))}
     return [lines[key] for key in sorted(lines, key=lambda key: order[key[:-1]])]
-
-
-def _title(record: dict[str, Any]) -> str:
-    return record["column"] + (f" = {record['level']}" if record["level"] else "")
 
 
 def _share(record: dict[str, Any]) -> str:

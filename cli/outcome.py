@@ -117,7 +117,7 @@ def _show_answers(db: Database, plan: Plan, done: Collection[int | None]) -> Non
 
 def _had_answers(db: Database, run: RunRecord) -> bool:
     hints = earlier_hints(db, run)
-    return bool(hints.get("same") or hints.get("different"))
+    return bool(hints["same"] or hints["different"])
 
 
 def _show_accuracy(runs: list[RunRecord]) -> None:

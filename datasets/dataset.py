@@ -100,7 +100,11 @@ class Dataset:
         """The numbers, categories and dates that were not clustered on."""
         if self.unused is None:
             return ()
-        names = [name for name in self.unused.columns if name != self.text_column]
+        names = [
+            name
+            for name in self.unused.columns
+            if name not in (self.text_column, self.known_column)
+        ]
         return other_attributes(self.unused.only(names).at(self.kept))
 
     @cached_property
@@ -115,7 +119,9 @@ class Dataset:
         """By row of X, the kinds in `dataset.known`."""
         if self.unused is None or (name := self.known_column) is None:
             return {}
-        return known_kinds(self.unused.only([name]).at(self.kept).columns[name])
+        kinds = known_kinds(self.unused.only([name]).at(self.kept).columns[name])
+        # As a cluster's name, a bare number would pass for a cluster's number.
+        return {row: f"{name} {kind}" if kind.isdecimal() else kind for row, kind in kinds.items()}
 
     def graph_after(self, transform: Transform) -> Points | None:
         """The graph to cluster on. One found in the file does not describe transformed rows."""

@@ -14,7 +14,7 @@ from ..storage import schema as s
 from ..storage.database import Database
 from ..storage.records import IMPORTED, RECOMMENDED
 from .answers import Wanted
-from .comparing.fetching import read_panel
+from .comparing.fetching import WITH_HINTS, read_panel
 from .comparing.figures import usual_k
 from .comparing.panel import Panel
 from .comparing.selecting import groups, select_runs
@@ -206,7 +206,23 @@ def _range_changed(before: Panel, after: Panel) -> bool:
 
     def spans(step: Panel) -> dict[str, Any]:
         asked = step.runs[0]["k_min"], step.runs[0]["k_max"]
-        return dict(zip(step.criteria, step.picks["span"][0])) | {RECOMMENDED: asked}
+        return dict(zip(step.criteria, step.picks["span"][0])) | {
+            RECOMMENDED: asked,
+            WITH_HINTS: asked,
+        }
 
     old, new = spans(before), spans(after)
     return any(old[name] != new[name] for name in old.keys() & new.keys())
+
+
+def most_telling(profiles: Records, count: int) -> list[Records]:
+    """The records of the columns that differ most between clusters; of a category, one level's."""
+    levels: dict[str, str | None] = {}
+    for each in profiles:
+        levels.setdefault(each["column"], each["level"])
+    chosen = list(levels.items())[:count]
+    return [[r for r in profiles if (r["column"], r["level"]) == each] for each in chosen]
+
+
+def column_title(record: dict[str, Any]) -> str:
+    return record["column"] + (f" = {record['level']}" if record["level"] else "")

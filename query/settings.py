@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ..common.base import canonical
+from ..common.base import canonical, digest
 
 # A listing has columns for these, or they only say where the same data lay.
 _SHOWN_ELSEWHERE = ("study", "seed", "metric", "k", "plugins")
@@ -23,11 +23,22 @@ def setting_at(spec: Any, key: str) -> tuple[bool, Any]:
 def flattened(spec: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     found: dict[str, Any] = {}
     for name, value in spec.items():
-        if isinstance(value, dict):
+        if isinstance(value, dict) and prefix + name == "hints":
+            found[name] = _hints_in_brief(value)
+        elif isinstance(value, dict):
             found |= flattened(value, f"{prefix}{name}.")
         else:
             found[prefix + name] = value
     return found
+
+
+def _hints_in_brief(hints: Mapping[str, Any]) -> str | None:
+    """Their number, and a hash that tells them from others whatever their order."""
+    pairs = [
+        [word, *sorted(map(str, p))] for word in ("same", "different") for p in hints.get(word, ())
+    ]
+    each = [*pairs, *map(list, hints.get("known", {}).items())]
+    return f"{len(each)}#{digest(sorted(each))[:4]}" if each else None
 
 
 def as_typed(value: Any) -> str:

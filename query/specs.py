@@ -11,6 +11,7 @@ from ..storage.records import RequestRecord, RunRecord
 from ..storage.views import current_curves, current_picks
 
 SOURCES = ("path", "bundled", "generator")
+_ANSWERS = ("same", "different")
 Settings = dict[str, Any]
 
 
@@ -30,20 +31,39 @@ def standing_requests(connection: Connection, run: RunRecord) -> list[RequestRec
 
 
 def earlier_hints(db: Database, run: RunRecord) -> Settings:
-    """The last that the study was given on this dataset. Row numbers hold for one version only."""
+    """All that the study was given on this dataset since it last forgot them.
+
+    Of two hints on one pair or row, the later stands. Row numbers hold for one version only.
+    """
+    answers: dict[frozenset[str], tuple[str, list[Any]]] = {}
+    known, by = dict[str, Any](), None
+    for hints in _given_hints(db, run):
+        if not any(hints.get(each) for each in (*_ANSWERS, "known")):
+            break
+        if hints.get("by") == (by := by or hints.get("by")):
+            known = hints.get("known", {}) | known
+            for word, pair in ((w, pair) for w in _ANSWERS for pair in hints.get(w, ())):
+                answers.setdefault(frozenset(map(str, pair)), (word, pair))
+    pairs = {word: [pair for w, pair in answers.values() if w == word] for word in _ANSWERS}
+    return {**pairs, "known": known, "by": by}
+
+
+def _given_hints(db: Database, run: RunRecord) -> list[Settings]:
+    """The latest first. The rows of `dataset.known` come with every run, and so are left out."""
     query = select(s.requests.c.spec, s.datasets.c.version).join_from(s.requests, s.runs)
     query = query.join(s.studies).join(s.preparations).join(s.datasets)
     query = query.where(s.studies.c.name == run.study, s.runs.c.dataset == run.dataset)
     query = query.where(cast(s.requests.c.spec, Text).contains(literal('"hints"', Text)))
+    found = []
     with db.reading() as connection:
         for spec, version in connection.execute(query.order_by(s.requests.c.requested_at.desc())):
-            hints = spec.get("hints") or {}
-            # The rows of `dataset.known` come with every run, and withdraw no answer.
-            is_given = hints.keys() - ({"known", "by"} if spec["dataset"].get("known") else set())
+            hints = dict(spec.get("hints") or {})
+            if spec["dataset"].get("known"):
+                hints.pop("known", None)
             is_own = version == run.preparation.dataset.version
-            if is_given and (is_own or hints.get("by") != "row"):
-                return hints
-    return {}
+            if hints.keys() - {"by"} and (is_own or hints.get("by") != "row"):
+                found.append(hints)
+    return found
 
 
 def written_out(request: RequestRecord) -> list[Settings]:

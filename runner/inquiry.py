@@ -63,10 +63,15 @@ class Inquiry:
     def recommend(self) -> Recommendation:
         return self.search.recommend(self.hints, self.names.title)
 
-    def store(self) -> None:
+    def forget(self) -> None:
+        """A request without answers marks where the earlier ones end."""
+        self.hints = Hints(known=self.prepared.dataset.known)
+        self.store(even_unchanged=True)
+
+    def store(self, even_unchanged: bool = False) -> None:
         """As a new request of the run, and of those that share its recommendation."""
         key = make_question(self.spec, self.prepared, [self.run.k_min], self.hints).key
-        if self.run.recommendation and self.run.recommendation.key == key:
+        if self.run.recommendation and self.run.recommendation.key == key and not even_unchanged:
             return
         started, truth = perf_counter(), self.prepared.dataset.references
         found = as_record(self.recommend(), key, truth, perf_counter() - started)
@@ -95,7 +100,7 @@ class Inquiry:
     def _asked_again(self, run: RunRecord, question: str) -> RunRecord:
         before = _recommending_request(self.db, run)
         written = settings_of(written_hints(self.hints, self.names), changed_only=True)
-        hints: dict[str, Any] = {"same": [], "different": [], **written}  # even none replace others
+        hints: dict[str, Any] = written if self.hints.answers else {**written, "same": []}
         spec: dict[str, Any] = before.spec | {"recommend": self.spec.recommend, "hints": hints}
         request = replace(
             before,

@@ -6,6 +6,7 @@ from typing import Any
 from ..common.base import InputError
 from ..common.wording import quoted
 from ..datasets import Dataset, DatasetSpec
+from ..datasets.readers.files import EXCEL, format_of
 from ..datasets.readers.sources import read_file
 from ..datasets.readers.table import Table
 from ..recommendation.hints.hints import Hints, Pair
@@ -45,7 +46,8 @@ def read_answers(path: Path, dataset: Dataset) -> Hints:
     try:
         firsts, seconds, words = (table.ids(table.find(name)) for name in wanted)
     except InputError:
-        raise InputError(f"{path.name} needs the columns {', '.join(wanted)}.") from None
+        where = " on its first sheet" if format_of(path) is EXCEL else ""
+        raise InputError(f"{path.name} needs the columns {', '.join(wanted)}{where}.") from None
     if VERSION in table.columns and set(table.texts(VERSION)) - {"", _version(dataset)}:
         raise InputError(
             f"{path.name} numbers the rows of another version of {dataset.name}. Choose that "

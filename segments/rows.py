@@ -1,5 +1,6 @@
 """A few rows as their owner knows them: their texts, and their values in the input's units."""
 
+import re
 from collections.abc import Sequence
 from datetime import date, timedelta
 
@@ -23,10 +24,11 @@ def shown_rows(dataset: Dataset, rows: Sequence[int]) -> dict[str, list[str]]:
     if (unused := dataset.unused) is not None:
         entries = {name for names in unused.vectors.values() for name in names}
         others = [n for n in unused.columns if dataset.roles.get(n) != "label" and n not in entries]
+        others = [name for name in others if name != dataset.known_column]
         others.sort(key=lambda name: name != dataset.text_column)
         for name in others[:MOST_OTHERS]:
             texts = unused.ids(name)
-            if (own := [texts[place] or "" for place in places]) not in shown.values():
+            if (own := [_shortened(texts[place] or "") for place in places]) not in shown.values():
                 shown[name] = own
     recipe = dataset.recipe
     if not get_metric(recipe.metric).has_coordinates:
@@ -38,6 +40,10 @@ def shown_rows(dataset: Dataset, rows: Sequence[int]) -> dict[str, list[str]]:
     elif not (dataset.text_column or dataset.prose):
         shown["highest"] = _highest(dataset, values)
     return shown
+
+
+def _shortened(text: str) -> str:
+    return number_text(float(text), 6) if re.fullmatch(r"-?\d+\.\d{7,}", text) else text
 
 
 def cell_text(recipe: Recipe, name: str, value: float) -> str:

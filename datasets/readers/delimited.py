@@ -131,10 +131,13 @@ def _delimiter(lines: list[str], spec: DatasetSpec, default: str) -> str:
             f"{rows[1]!r} under a single name could be one number or two. Set "
             "dataset.delimiter=semicolon for one, or dataset.delimiter=comma for two."
         )
+    # A mark that is as frequent in every line, the header too, is not part of some column's text.
+    steady = [m for m in "\t;,|" if m in sample and len({row.count(m) for row in rows[:50]}) == 1]
+    marks = "".join(steady) or ("\t;,|" if re.search("[\t;,|]", sample) else " ")
     sniffer = csv.Sniffer()
     sniffer.preferred = list(DELIMITERS.values())
     try:
-        return sniffer.sniff(sample, "\t;,|" if re.search("[\t;,|]", sample) else " ").delimiter
+        return sniffer.sniff(sample, marks).delimiter
     except csv.Error:  # a single column, or rows of unequal length
         shared = (mark for mark in "\t;|" if all(mark in row for row in sample.split("\n")))
         return next(shared, default)

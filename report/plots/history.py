@@ -7,7 +7,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from ...common.base import InputError
-from ...query.history import History
+from ...query.history import History, column_title, most_telling
 from ...query.listings import Records
 from .. import style
 from ..style import Picture, literal
@@ -19,16 +19,12 @@ MOST_COLUMNS, MOST_NAMED = 5, 20
 def history(found: History) -> Picture:
     if len({each["version"] for each in found.shares}) < 2:
         raise InputError(" ".join(["There are no clusters to follow.", *found.notes]))
-    by_column = defaultdict(list)
-    for each in found.profiles:
-        if not each["median_date"]:
-            by_column[each["column"], each["level"]].append(each)
-    columns = list(by_column.items())[:MOST_COLUMNS]
+    columns = most_telling([r for r in found.profiles if not r["median_date"]], MOST_COLUMNS)
     figure, panels = style.panels(1 + len(columns), 2.6, 2.0)
     _draw(panels[0], found.shares, "Share of the rows", "")
-    for axes, ((column, level), records) in zip(panels[1:], columns):
-        title = literal(f"{column} = {level}" if level else column, 30)
-        _draw(axes, records, title, "share" if records[0]["median"] is None else "median")
+    for axes, records in zip(panels[1:], columns):
+        statistic = "share" if records[0]["median"] is None else "median"
+        _draw(axes, records, literal(column_title(records[0]), 28), statistic)
     latest = {each["track"]: each for each in found.shares}
     if len(latest) <= MOST_NAMED:
         marks = [Line2D([], [], color=style.colour(track - 1), lw=2) for track in latest]
@@ -48,7 +44,8 @@ def _draw(axes: Axes, records: Records, title: str, subtitle: str) -> None:
         value = each["share"] if is_share else each["median"]
         tracks[each["track"]][each["version"]] = value
     for track, values in tracks.items():
-        axes.plot(list(values), list(values.values()), "o-", color=style.colour(track - 1), ms=3.5)
+        look = {"color": style.colour(track - 1), "markersize": 3.5, "clip_on": False}
+        axes.plot(list(values), list(values.values()), "o-", **look)  # type: ignore[arg-type]
     style.title_panel(axes, title, subtitle, "")
     style.value_axis(axes)
     axes.yaxis.set_major_formatter(PercentFormatter(1) if is_share else lambda y, _: number(y, 4))

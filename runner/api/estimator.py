@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from ...common.base import Floats, InputError, Labels, Points
 from ...common.notes import warn_of
 from ...common.threads import using_threads
-from ...datasets import Dataset, load_like
+from ...datasets import Dataset, in_order_of, load_like
 from ...datasets.matrix import Matrix, as_points
 from ...datasets.readers.sources import collected
 from ...geometry.metrics import get_metric
@@ -96,6 +96,8 @@ class AutoCluster(ClusterMixin, BaseEstimator):
         """
         state = self.random_state
         seed = state.randint(2**31) if isinstance(state, np.random.RandomState) else state or 0
+        known = in_order_of(X, known)
+        known = known.to_numpy() if hasattr(known, "reindex") else known
         X, roles = self._validated(X, reset=True), dict(self.dataset or {})
         if hasattr(X, "columns"):
             roles = NO_GUESSING | roles

@@ -17,7 +17,7 @@ from ...recommendation.hints.hints import Hints, Pair
 
 def from_positions(same: Any, different: Any, known: Any, dataset: Dataset) -> Hints:
     n = dataset.input_rows
-    hints = Hints.of(_pairs(same, n), _pairs(different, n), _kinds(known, n))
+    hints = Hints.of(_pairs(same, n), _pairs(different, n), _kinds(known, dataset))
     places = np.searchsorted(dataset.kept, hints.rows).clip(max=len(dataset.kept) - 1).tolist()
     numbers = {row: at for row, at in zip(hints.rows, places) if dataset.kept[at] == row}
     if absent := [str(row) for row in hints.rows if row not in numbers]:
@@ -38,9 +38,12 @@ def _pairs(given: Iterable[Any] | None, n: int) -> list[Pair]:
     return [(_position(first, n), _position(second, n)) for first, second in pairs]
 
 
-def _kinds(given: Any, n: int) -> dict[int, str]:
+def _kinds(given: Any, dataset: Dataset) -> dict[int, str]:
+    n = dataset.input_rows
     if given is None:
         return {}
+    if hasattr(given, "reindex") and list(given.index) != list(range(n)):
+        given = dict(zip(_positions_of(list(given.index), dataset), given))
     if isinstance(given, Mapping):
         rows = [_position(row, n) for row in given]
         kinds = known_kinds(np.array(list(given.values()), object))
@@ -53,7 +56,23 @@ def _kinds(given: Any, n: int) -> dict[int, str]:
     return known_kinds(column)
 
 
+def _positions_of(index: list[Any], dataset: Dataset) -> list[Any]:
+    """A Series names its rows by their ids or, if they have none, by their positions."""
+    places = {name: place for place, name in enumerate(dataset.ids or ())}
+    if dataset.ids and len(places) == len(dataset.ids) and all(str(i) in places for i in index):
+        return [places[str(each)] for each in index]
+    if dataset.ids and dataset.id_name not in dataset.roles:  # the rows had an index of their own
+        raise InputError("The index of known is not that of the rows. Give known.to_numpy().")
+    return index
+
+
 def _position(given: Any, n: int) -> int:
     if not hasattr(given, "__index__") or not 0 <= operator.index(given) < n:
         raise InputError(f"A row is given by its position, from 0 to {n - 1:,}, not {given!r}.")
     return operator.index(given)
+
+
+def withdrawn_rows(known: Any, dataset: Dataset) -> set[int]:
+    """Those of a mapping whose kind is given as None."""
+    places = [row for row, kind in known.items() if kind is None] if isinstance(known, dict) else []
+    return set(np.flatnonzero(np.isin(dataset.kept, places)).tolist())

@@ -27,7 +27,7 @@ from ..planning.work import LIBRARIES
 from ..spec.schema import Spec, settings_of
 from .described import Described
 from .functions import read_input
-from .hints import by_position, from_positions
+from .hints import by_position, from_positions, withdrawn_rows
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -194,8 +194,9 @@ class Recommendation(result.Recommendation, Described):
         same, different : iterable of pairs, optional
             Positions in the input, from 0, of two rows that are of one kind, or of two kinds.
         known : mapping or array, optional
-            By position, the name of a row's kind; or one for each row, with None, NaN or -1
-            where it is not known. Other kinds may exist. Clusters take these names.
+            By position, the name of a row's kind, or None to withdraw it; or one for each row,
+            with None, NaN or -1 where it is not known. A Series goes by its index. Other kinds may
+            exist. Clusters take these names.
 
         Returns
         -------
@@ -210,7 +211,9 @@ class Recommendation(result.Recommendation, Described):
         {0: 'near', 1: 'east', 2: 'north'}
         """
         more = from_positions(same, different, known, self.inputs.dataset)
-        return _recommended(self.inputs, self._hints | more)
+        withdrawn = withdrawn_rows(known, self.inputs.dataset)
+        kinds = {row: kind for row, kind in self._hints.known.items() if row not in withdrawn}
+        return _recommended(self.inputs, replace(self._hints, known=kinds) | more)
 
     def plot(self, kind: str = "scatter", k: int | str | None = None, **options: Any) -> Figure:
         return super().plot(kind, k, **options)

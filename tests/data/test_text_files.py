@@ -16,7 +16,7 @@ from hypothesis.extra.numpy import arrays
 
 from support import customers
 from whichk.common.base import InputError
-from whichk.datasets import DatasetSpec, from_python
+from whichk.datasets import DatasetSpec, from_python, load
 
 TABLE = customers(40).assign(spend=lambda t: (t.spend * 100 + 0.25).round(2))
 TABLE["segment"] = TABLE.segment.replace({"loyal": "fidèle", "lapsed": "égaré"})
@@ -208,3 +208,10 @@ def test_other_encodings_on_request(read):
     content = "возраст,доход\n1.5,2\n3,4\n".encode("cp1251")
     assert "dataset.encoding" in read(content).notes[0]
     assert read(content, encoding="cp1251").columns == ("возраст", "доход")
+
+
+def test_a_mark_in_every_rows_text_is_no_delimiter(folder):
+    (folder / "t.csv").write_text(
+        "a,b,comment\n" + "".join(f"{i},{i * i},big; old\n" for i in range(9))
+    )
+    assert load(DatasetSpec(path=str(folder / "t.csv"), id=False)).columns == ("a", "b")

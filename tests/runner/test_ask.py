@@ -8,6 +8,7 @@ import pytest
 import yaml
 from sklearn.metrics import adjusted_rand_score
 
+import whichk
 from support import customers
 
 RUN = "run", "customers.csv", "criteria=[silhouette]", "k.max=5"
@@ -188,3 +189,28 @@ def test_known_rows_withdraw_no_answer(cli, table):
     assert "3 answers" in cli("ask", "--questions", 0).err
     cli("ask", "--forget")
     assert "answers" not in cli("ask", "--questions", 0).err
+
+
+def test_answers_outlast_a_merge_and_a_version_without_their_rows(cli, table):
+    cli(*RUN)
+    cli("merge", "whichk.db", "--db", "other.db")
+    cli(*answers(MERGING[:2]))
+    cli(*answers(MERGING[2:]), "--db", "other.db")
+    cli("merge", "other.db")
+    assert "given 3 answers" in cli("ask", "--questions", 0).out
+    for rows, count in ((slice(1002, None), 2), (slice(None, 1119), 3)):
+        table.loc[rows].drop(columns="segment").to_csv("customers.csv", index=False)
+        cli(*RUN)
+        assert f"given {count} answers" in cli("ask", "--questions", 0).out
+    assert "hints=3#" in cli("list", "runs").out and "ranges" not in cli("history").err
+    assert "reverses 3" in cli(*answers(word="different")).err
+    assert "Withdrew 3" in cli(*answers(MERGING[:1]), "--forget").err
+    assert "from 1 answer." in cli("ask", "--questions", 0).err
+
+
+def test_a_series_of_kinds_goes_by_its_index(table):
+    for frame in table, table.reset_index(drop=True):
+        found = whichk.recommend(frame[["age", "income", "visits", "spend"]])
+        named = found.refine(known=frame.segment.iloc[[5, 0]])
+        assert named.hints["known"] == {0: "new", 5: "loyal"}
+        assert named.refine(known={0: None}).hints["known"] == {5: "loyal"}
