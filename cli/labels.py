@@ -108,9 +108,10 @@ def run(args: Namespace) -> None:
 
 def _lost_names(clustering: Clustering) -> list[str]:
     """So that no name goes missing from an export without a word."""
-    is_short = len(clustering.names) < clustering.k
-    lineage = clustering.lineage
-    return [clustering.lineage_note] if is_short and lineage and any(lineage.earlier_names) else []
+    lineage, names = clustering.lineage, clustering.names.values()
+    is_lost = lineage and any(name not in names for name in lineage.lost_names)
+    is_short = lineage and any(lineage.earlier_names) and len(names) < clustering.k
+    return [clustering.lineage_note] if is_lost or is_short else []
 
 
 def _from_saved_file(args: Namespace) -> None:

@@ -24,7 +24,12 @@ RELIED_ON = {
         r"for iris: k = [23], confidence 0\.[0-8]",
         "no gap.*\n.*no gap",
     ],
-    "customers": ["for shop: k = 4,", r"3 Big baskets .* high basket", "1603,.*True"],
+    "customers": [
+        "for shop: k = 4,",
+        r"3 Big baskets .* high basket",
+        "1603,.*True",
+        r"3 Big baskets +\d+% +\d+%\n",
+    ],
     "surveys": ["k = 3 .* latent_class_bic"],
     "tumours": ["k = 3 .* pac"],
     "topics": ["for tickets: k = 12,", "'unsubscribe'"],
