@@ -98,7 +98,7 @@ def _show(args: Namespace, clusterings: list[Clustering]) -> None:
 
     for each in side_by_side(clusterings):
         more = _total_columns(each.clustering, args.total or ())
-        more |= {"rows from": each.sources} if each.summary else {}
+        more |= {"from": each.sources} if each.summary else {}
         styled = sys.stdout.isatty()
         print(text.clusters(each.description, each.title, None, styled, more, each.summary))
         print()

@@ -116,7 +116,10 @@ def _as_rows(source: Any, recipe: Recipe) -> Any:
     if hasattr(source, "to_frame") and recipe.width > 1:  # one row of a DataFrame
         return source.to_frame().T
     if isinstance(source, dict):
-        return [source] if all(map(np.isscalar, source.values())) else source
+        has_columns = all(np.ndim(each) for each in source.values())
+        has_vectors = any(f"{name}_1" in recipe.features for name in source)
+        is_vector = has_vectors and max(map(np.ndim, source.values())) == 1
+        return source if has_columns and not is_vector else [source]
     is_one = recipe.width > 1 and len(source) and np.isscalar(next(iter(source)))
     return [source] if is_one else source
 

@@ -41,17 +41,21 @@ def follow(
     tables: dict[str, Records] = {view: [] for view in views}
     notes: list[str] = []
     before: _Step | None = None
-    tracks, unused = list[int](), count(1)
+    tracks_of: dict[str, list[int]] = {}  # by a partition's identity
+    unused = count(1)
     for step in _steps(db, runs, wanted, notes):
         if before and "clusters" in views:
             tables["clusters"] += _flows(before, step, notes)
         if {"shares", "profiles"} & set(views):
-            lineage = _lineage(before.clustering, step.clustering) if before else None
-            if before and not lineage:
-                notes.append(f"{_between(before, step)} share neither their columns nor ids.")
-            kept = [each for each in lineage.changes if each.kind == "kept"] if lineage else []
-            earlier = {each.after[0]: tracks[each.before[0]] for each in kept}
+            lineage = step.clustering.lineage
+            if not (lineage and lineage.earlier in tracks_of):
+                lineage = _matched_now(before, step, notes) if before else None
+            earlier = {}
+            if lineage:
+                kept = (each for each in lineage.changes if each.kind == "kept")
+                earlier = {c.after[0]: tracks_of[lineage.earlier][c.before[0]] for c in kept}
             tracks = [earlier.get(code) or next(unused) for code in range(step.clustering.k)]
+            tracks_of[step.clustering.identity] = tracks
             if "shares" in views:
                 tables["shares"] += _shares(step, tracks, lineage)
             if "profiles" in views:
@@ -74,17 +78,13 @@ def _steps(
         notes.append(f"Version {version} has no such partition, so it is passed over.")
 
 
-def _between(before: _Step, after: _Step) -> str:
-    return f"Versions {before.version} and {after.version}"
-
-
-def _lineage(before: Clustering, after: Clustering) -> Lineage | None:
-    """The stored one if it is from that partition, and else one that keeps the numbers."""
-    if after.lineage and after.lineage.earlier == before.identity:
-        return after.lineage
+def _matched_now(before: _Step, after: _Step, notes: list[str]) -> Lineage | None:
+    """For partitions that no run matched with each other. They keep their numbers."""
     from ..segments.matching import lineage_of
 
-    return lineage_of(before, after, renumber=False)
+    if not (lineage := lineage_of(before.clustering, after.clustering, renumber=False)):
+        notes.append(f"Versions {before.version} and {after.version} share no columns or ids.")
+    return lineage
 
 
 def _head(step: _Step, tracks: list[int], code: int) -> dict[str, Any]:

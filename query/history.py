@@ -93,9 +93,13 @@ def history(
     if len(versions) == 1:
         found.notes.append(f"{names[0]} has one version so far.")
     elif all(len(runs) == 1 for _, runs in followed.values()):
-        found.notes.append("No two versions were run with the same settings, so none are matched.")
+        found.notes.append("No two versions were run with the same settings.")
+    lines = list(followed.values())
+    if sum(len(runs) for _, runs in lines) == len(versions):  # one each, so they form a line
+        every = dict(sorted(pair for _, runs in lines for pair in runs.items()))
+        lines = [(next(series for series, runs in lines if max(every) in runs), every)]
     if own_views := [view for view in OF_CLUSTERS if view in views]:
-        _follow(db, found, list(followed.values()), wanted, own_views, most)
+        _follow(db, found, lines, wanted, own_views, most)
     found.notes[:] = dict.fromkeys(found.notes)
     return found
 

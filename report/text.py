@@ -17,7 +17,7 @@ from ..storage.records import RECOMMENDED
 from .reasons import advice
 
 MOST_SIZES, LONGEST_BAR = 12, 10
-NARROWEST = 20  # characters, for text that hangs beside other columns
+NARROWEST = 30  # characters, for text that hangs beside other columns
 WIDEST_CELL, LONGEST_TEXT = 32, 1_000
 CANNOT_SAY_ONE = "*"
 Line = tuple[str, str | None]  # with its style

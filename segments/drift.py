@@ -6,6 +6,7 @@ the rows in a cluster. A share has drifted if the change is both large and beyon
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -84,15 +85,17 @@ def _shares_within(
 
 def drift_notes(old: Baseline, rows: Dataset, labels: Labels, titles: list[str]) -> list[str]:
     """`titles` are the clusters'."""
-    n, found = int(old.sizes.sum()), {}
-    if len(old.columns) and len(labels) and isinstance(rows.X, np.ndarray):
-        found["Values unlike the original's"] = _of_values(old, rows)
-    if len(old.blanks):
-        changes = _changes(rows.blanks, rows.input_rows, old.blanks, n)
-        found["Blanks unlike the original's"] = [
-            f"{rows.recipe.features[j]} ({_against(rows.blanks[j], old.blanks[j])})"
-            for j in _largest(changes)
-        ]
+    n, recipe = int(old.sizes.sum()), rows.recipe
+    blank = (
+        _largest(_changes(rows.blanks, rows.input_rows, old.blanks, n)) if len(old.blanks) else []
+    )
+    found = {
+        # Where many blanks were filled in, the values only repeat that.
+        "Values unlike the original's": drifted_columns(old, rows, blank if recipe.fills else ()),
+        "Blanks unlike the original's": [
+            f"{recipe.features[j]} ({_against(rows.blanks[j], old.blanks[j])})" for j in blank
+        ],
+    }
     if len(labels):
         now, before = np.bincount(labels + 1, minlength=len(old.sizes)) / len(labels), old.sizes / n
         found["The clusters' shares have shifted"] = [
@@ -102,15 +105,17 @@ def drift_notes(old: Baseline, rows: Dataset, labels: Labels, titles: list[str])
     return [f"{what}: {listing(each, MOST_NAMED)}." for what, each in found.items() if each]
 
 
-def _of_values(old: Baseline, rows: Dataset) -> list[str]:
+def drifted_columns(old: Baseline, rows: Dataset, but: Collection[int] = ()) -> list[str]:
     """For each column that has drifted, the worst first, its median or its most changed range."""
     recipe, n = rows.recipe, len(rows.kept)
+    if not (len(old.columns) and n and isinstance(rows.X, np.ndarray)):
+        return []
     values = recipe.decode(rows.X[sample_rows(n, min(n, _most_rows(recipe)), "drift")])
     shares, counts = _shares_within(values, old.columns, old.lows, old.highs)
     changes = _changes(shares, counts[old.columns], old.shares, old.counts[old.columns])
     said: dict[int, str] = {}
     for at in _largest(changes):
-        if (j := int(old.columns[at])) in said:
+        if (j := int(old.columns[at])) in said or j in but:
             continue
         name, median = recipe.features[j], int(np.searchsorted(old.columns, j))
         low, high, now, before = old.lows[at], old.highs[at], shares[at], old.shares[at]

@@ -41,6 +41,8 @@ class Lineage:
     changes: list[Change]
     earlier_ids: list[Any]
     earlier_names: list[str | None]
+    drift: str = ""  # the columns that have changed, if most clusters found no match
+    passed_over: int = 0  # versions since then, which had lost names
 
     @property
     def names(self) -> dict[int, str]:
@@ -60,11 +62,14 @@ class Lineage:
         """`ids` and `names` are the later clusters'."""
         earlier = self._earlier_titles
         kept = [(c.before[0], c.after[0]) for c in self.changes if c.kind == "kept"]
+        version = f"the last version ({self.version[:8]})"
+        if self.passed_over:
+            version = f"version {self.version[:8]}, {self.passed_over + 1} versions back"
         if len(kept) == len(ids) == len(earlier):
-            said = [f"All {len(ids)} clusters continue those of version {self.version[:8]}."]
+            said = [f"All {len(ids)} clusters continue those of {version}."]
         else:
             verb = "continues one" if len(kept) == 1 else "continue those"
-            said = [f"{len(kept)} of the {len(ids)} clusters {verb} of version {self.version[:8]}."]
+            said = [f"{len(kept)} of the {len(ids)} clusters {verb} of {version}."]
         if moved := [
             f"{earlier[old]} is now {ids[new]}"
             for old, new in kept
@@ -74,7 +79,7 @@ class Lineage:
         said += self.changes_in_words(ids)
         if lost := [name for name in self.lost_names if name not in names]:
             said.append(f"So no cluster is called {series(lost, last='or')}.")
-        return said
+        return [*said, self.drift] if self.drift else said
 
     def changes_in_words(self, ids: list[Any]) -> list[str]:
         """A sentence for each, but for clusters that were kept."""

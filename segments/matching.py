@@ -11,13 +11,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..common.base import NOISE, Floats, InputError, Labels, Points
-from ..datasets import translated
+from ..common.base import NOISE, Floats, Indices, InputError, Labels, Points
+from ..common.wording import listing
+from ..datasets import Dataset, translated
 from ..geometry.assigning.assigners import NearestExemplar
 from ..geometry.labels import contingency_table
 from ..geometry.narrow import as_array
 from .clustering import Clustering
 from .data import ClusteredData
+from .drift import baseline_of, drifted_columns
 from .identities import places_of
 from .lineage import Change, Kind, Lineage
 
@@ -69,7 +71,16 @@ def lineage_of(before: Clustering, after: Clustering, renumber: bool = True) -> 
         [replace(each, after=sorted(numbers[code] for code in each.after)) for each in changes],
         before.ids,
         list(map(before.names.get, range(before.k))),
+        _drift(before, after) if 2 * sum(c.kind == "kept" for c in changes) < before.k else "",
     )
+
+
+def _drift(before: Clustering, after: Clustering) -> str:
+    """A change of units is the likeliest reason why nothing matches."""
+    if not (rows := _as_new_rows(after.data, before.data)) or not len(before.data.storable):
+        return ""
+    changed = drifted_columns(baseline_of(before), rows[1])
+    return f"Values unlike that version's: {listing(changed, 3)}." if changed else ""
 
 
 def changes_in(overlap: Overlap) -> list[Change]:
@@ -142,20 +153,24 @@ def _by_values(before: Clustering, after: Clustering) -> Overlap | None:
 
 def _placed(guest: Clustering, host: Clustering) -> tuple[Labels, Labels] | None:
     """For some of the guest's rows, their own labels and those that the host gives them."""
-    data = guest.data
-    if not (data.has_coordinates and host.data.has_coordinates):
+    if not (found := _as_new_rows(guest.data, host.data)):
         return None
-    with suppress(InputError):  # the columns differ, or the host's preprocessing is not at hand
-        if len(rows := _some_rows(data)):
-            new = translated(data.values(rows), data.recipe, host.data.preparation.recipe)
-            own, X = guest.labels[rows[new.kept]], host.data.transform.apply(new.X)
-            return (own, _without_strangers(host, X, own)) if len(own) else None
+    own = guest.labels[found[0]]
+    with suppress(InputError):  # the host's preprocessing refuses them, or is not at hand
+        return own, _without_strangers(host, host.data.transform.apply(found[1].X), own)
     return None
 
 
-def _some_rows(data: ClusteredData) -> Labels:
-    most = min(MATCHED_ROWS, 200 + int(MATCHED_CELLS / data.row_cells))
-    return data.some(most, data.storable if len(data.storable) else None)
+def _as_new_rows(guest: ClusteredData, host: ClusteredData) -> tuple[Indices, Dataset] | None:
+    """Some of the guest's rows, and those as the host would read them. None if it cannot."""
+    if not (guest.has_coordinates and host.has_coordinates):
+        return None
+    most = min(MATCHED_ROWS, 200 + int(MATCHED_CELLS / guest.row_cells))
+    rows = guest.some(most, guest.storable if len(guest.storable) else None)
+    with suppress(InputError):  # there are no rows, or the columns differ
+        new = translated(guest.values(rows), guest.recipe, host.preparation.recipe)
+        return (rows[new.kept], new) if len(new.kept) else None
+    return None
 
 
 def _without_strangers(host: Clustering, X: Points, own: Labels) -> Labels:

@@ -91,8 +91,8 @@ def _disclosures(clustering: Clustering, placer: Placer) -> list[str]:
     said = []
     if rows := max(_rows_held(clustering), clustering.sizes.count(1)):
         said.append(
-            f"It holds the values of {counted(rows, 'row')}, without ids, since the clusters' "
-            "centres alone would misplace some. A run with store_rows=false keeps only means."
+            f"It holds the values of {counted(rows, 'row')}, without ids, since a new row joins "
+            "the nearest of them. A run with store_rows=false keeps only means."
         )
     if pinned := len(placer.pinned.hashes):
         said.append(

@@ -21,8 +21,8 @@ class Alongside:
     @property
     def title(self) -> str:
         origin = self.clustering.origin
-        which = origin.setting or ("recommended" if origin.level else "")
-        return f"k = {self.clustering.k}" + (f" ({which})" if which else "")
+        which = f"level {origin.level}" if origin.level else origin.setting or origin.clusterer
+        return f"k = {self.clustering.k} ({which})"
 
 
 def side_by_side(clusterings: Sequence[Clustering]) -> list[Alongside]:
@@ -36,7 +36,7 @@ def _alongside(before: Clustering, after: Clustering) -> Alongside:
     overlap = Overlap.on_same_rows(before.labels, after.labels, (before.k, after.k))
     sources = [
         ", ".join(
-            f"{shares[code]:.0%} from {before.title(code)}"
+            f"{before.ids[code]} ({shares[code]:.0%})"
             for code in np.argsort(-shares, kind="stable").tolist()
             if shares[code] >= PART
         )

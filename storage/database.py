@@ -217,6 +217,8 @@ class Database:
 
     def _explain(self, error: BaseException | None) -> str:
         cause = cause_of(error)
+        if cause == "file is not a database" and self.name.endswith(".whichk"):
+            return f"{self.name} holds saved clusters, which only `whichk labels --assign` reads."
         if cause == "file is not a database":
             return (
                 f"{self.name} is not a whichk database, so it was left untouched. Check the path."

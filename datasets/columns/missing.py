@@ -154,6 +154,9 @@ def settle_gaps(
         _stored(X)[gaps] = np.asarray(recipe.fills)[columns]
         notes.append(f"Filled in {counted(len(rows), 'blank')}, in {where}.")
         if m == 1 or are_new:  # a row that is asked about gets an answer
+            if are_new and len(kept) < n:
+                empty = [f"{row + 1:,}" for row in matrix.places[blanks == m]]
+                notes.append(f"Placed as typical rows, with no value at all: {listing(empty)}.")
             kept = np.arange(n)
     if len(kept) < n:
         notes.append(f"Left out {counted(n - len(kept), 'row')} with no value at all.")

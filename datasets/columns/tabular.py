@@ -72,8 +72,11 @@ def select_like(table: Table, recipe: Recipe) -> Matrix:
                 titles[name] = table.find(name)
             except InputError:
                 if name in names:
-                    advice = " ".join([suggestion(name, table.columns), *table.notes])
-                    raise InputError(f"The new rows lack the column {name!r}. {advice}") from None
+                    spare = [each for each in table.columns if each not in names]
+                    advice = " ".join([suggestion(name, spare) if spare else "", *table.notes])
+                    raise InputError(
+                        f"The new rows lack the column {name!r}. {advice}".strip()
+                    ) from None
     columns = {name: table.columns[titles[name]] for name in names}
     features = replace(table, columns=columns, decimal=table.decimal or recipe.decimal)
     declared = codes_by_column(recipe.missing_values, [*inputs, *names])

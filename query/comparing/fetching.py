@@ -10,8 +10,7 @@ import numpy as np
 from sqlalchemy import Connection, Select, literal_column, select
 
 from ...storage.records import HINTED, RECOMMENDED
-from ...storage.schema import recommendations
-from ...storage.views import v_levels, v_picks, v_scores
+from ...storage.views import v_levels, v_picks, v_runs, v_scores
 from ..listings import Records
 from ..naming import dataset_units, distinct_names
 from .panel import PICK, Panel
@@ -43,7 +42,8 @@ def read_panel(connection: Connection, runs: Records) -> Panel:
             rows, entries = found[key, measure]
             rows.append(row_of[run_id])
             entries += span, k, seconds, agreement[run_id].get((k, setting))
-    hinted = set(connection.scalars(_HINTED))
+    studies = {run["study"] for run in runs if run["recommendation_id"]}
+    hinted = set(connection.scalars(_HINTED.where(v_picks.c.study.in_(studies))))
     for run_id, *entry in fetched(_RECOMMENDATIONS):
         if run_id in row_of:
             is_hinted = runs[row_of[run_id]]["recommendation_id"] in hinted
@@ -92,4 +92,9 @@ _RECOMMENDATIONS = select(
     _level.k_max - _level.k_min + literal_column("1"),
     *_level["k", "seconds", "adjusted_rand"],
 ).where(_level.is_answer)
-_HINTED = select(recommendations.c.id).where(recommendations.c.note.contains(HINTED))
+# From the views, which are all that some roles may read.
+_HINTED = (
+    select(v_runs.c.recommendation_id)
+    .join_from(v_picks, v_runs, v_picks.c.run_id == v_runs.c.run_id)
+    .where(v_picks.c.recommendation.is_not(None), v_picks.c.note.contains(HINTED))
+)

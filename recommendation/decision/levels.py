@@ -21,6 +21,7 @@ from .segmenting import by_kmeans, segment_all, segmentations, segmented_view, s
 MENDED = 30  # of the likeliest candidates, so many are tried without their small clusters
 
 ALIKE = 0.7  # the adjusted Rand index of two segmentations that tell the same story
+NEARLY_ALL = 0.98  # of the rows; one such cluster beside a few strays offers no segments
 PLAUSIBLE = 0.03  # the share that another level needs when the favourite is ruled out
 PLAUSIBLY_ONE = 0.1  # and the single cluster always, since it agrees with no other level
 
@@ -52,7 +53,8 @@ class Selector:
         # Who asks for large segments of data without clear clusters is best served by steady ones.
         wants_segments = limits.least > 1 or (not answer and len(limits.ks) > 1)
         wants_segments &= not self.is_hinted
-        is_unclear = not answer if favourite.k == 1 else wants_segments and belief.is_vague
+        is_single = np.bincount(favourite.labels).max() >= NEARLY_ALL * len(favourite.labels)
+        is_unclear = not answer if is_single else wants_segments and belief.is_vague
         if is_unclear and (segments := self._steadiest(ruled_out=not answer)):
             return segments
         groups = groups_of(favourite, ranking.sample.views)

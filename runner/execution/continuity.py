@@ -1,7 +1,9 @@
 """Passing the numbers and names of clusters on to a run on a new version of their dataset."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
+from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
@@ -20,6 +22,12 @@ from ...storage.records import DONE, RunRecord
 from ..planning.prepare import Prepared
 
 
+class _Match(NamedTuple):
+    stored: Clustering
+    lineage: Lineage
+    is_seen: bool  # it was described before, and so perhaps named and exported
+
+
 def carry_over(db: Database, runs: Sequence[tuple[RunRecord, Prepared | None]]) -> None:
     """Store the lineage of every partition of these runs. Each may come with its data."""
 
@@ -35,6 +43,8 @@ def carry_over(db: Database, runs: Sequence[tuple[RunRecord, Prepared | None]]) 
             earlier |= forerunners(connection, study, {run.id or 0 for run, _ in done})
         settled = set(connection.scalars(select(s.lineages.c.request_id))) if earlier else set()
     todo = [each for each in done if each[0].id in earlier and each[0].request.id not in settled]
+    if not todo:
+        return
     for asked, prepared in tracked(todo, "Matching the last version's clusters"):
         with db.reading() as connection:
             run = load_run(connection, asked.id or 0)
@@ -48,7 +58,7 @@ def carry_over(db: Database, runs: Sequence[tuple[RunRecord, Prepared | None]]) 
 
 def _matched(
     found: Findings, earlier: Forerunners, findings: Callable[[int], Findings]
-) -> list[tuple[Clustering, Lineage]]:
+) -> list[_Match]:
     """After a change of settings, only the answer and its levels have counterparts."""
     assert found.db and found.run
     answers = found.every_answer()
@@ -60,12 +70,12 @@ def _matched(
     with found.db.reading() as connection:
         known = load_lineages(connection, found.run.study, alike)
         seen = select(s.descriptions.c.partition_key).filter_by(run_id=found.run.id)
-        described = set(connection.scalars(seen))  # and so perhaps exported with their numbers
+        described = set(connection.scalars(seen))
     matched = []
     for key, (clustering, roles) in alike.items():
         olds = (_counterpart(found, roles, findings(run)) for run in earlier.runs)
         if lineage := known.get(key) or _best_lineage(olds, clustering, key not in described):
-            matched.append((clustering, lineage))
+            matched.append(_Match(clustering, lineage, key in described))
     return matched
 
 
@@ -93,26 +103,25 @@ def _best_lineage(
     """From the last version or, if that lost names, as a faulty file does, from one before it."""
     from ...segments.matching import lineage_of
 
-    lineages = []
+    lineages: list[Lineage | None] = []
     for old in filter(None, olds):
-        lineages.append(lineage_of(old, clustering, renumber))
+        lineage = lineage_of(old, clustering, renumber)
+        lineages.append(lineage and replace(lineage, passed_over=len(lineages)))
         if not (old.lineage and old.lineage.lost_names):
             break
     return max(filter(None, lineages), key=lambda each: len(each.names), default=None)
 
 
-def _store(
-    connection: Connection, run: RunRecord, request: int, matched: list[tuple[Clustering, Lineage]]
-) -> None:
-    """Names pass on once, so that later ones stay. Those of known rows come before them."""
-    lineages = {clustering.identity: lineage for clustering, lineage in matched}
+def _store(connection: Connection, run: RunRecord, request: int, matched: list[_Match]) -> None:
+    """Names pass on once, so that later ones stay. They come before those of known rows."""
+    lineages = {each.stored.identity: each.lineage for each in matched}
     known = load_lineages(connection, run.study, lineages)  # another writer may have been first
     store_lineages(connection, request, lineages | known)
-    for stored, lineage in matched:
-        if stored.identity in known:
-            continue
+    for stored, lineage, is_seen in (each for each in matched if each.stored.identity not in known):
         given = load_names(connection, run.study, stored.identity)
         own = {lineage.numbers[code]: name for code, name in given.items()}
-        names = {c: name for c, name in lineage.names.items() if name not in own.values()} | own
+        first, second = (own, lineage.names) if is_seen else (lineage.names, own)
+        names = {code: name for code, name in second.items() if name not in first.values()} | first
         if names:
-            store_names(connection, run, stored.continuing(lineage).identity, names)
+            withdrawn = dict.fromkeys(own, "")
+            store_names(connection, run, stored.continuing(lineage).identity, withdrawn | names)

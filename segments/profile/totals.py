@@ -29,7 +29,8 @@ def _column(data: ClusteredData, column: str) -> tuple[str, Floats]:
         name = find_name(column, [*features, *(unused.columns if unused else ())])
     except InputError as error:
         raise InputError(f"{error} {data.lack}".strip()) from None
-    if name in recipe.levels or name in recipe.date_formats:
+    is_text = unused and name in unused.columns and not unused.is_numeric(name)
+    if is_text or name in recipe.levels or name in recipe.date_formats:
         raise InputError(f"Column {name!r} holds no amounts, so it has no total.")
     if dataset and unused and name not in features:
         return name, unused.only([name]).at(dataset.kept).numbers(name)

@@ -212,6 +212,6 @@ def test_other_encodings_on_request(read):
 
 def test_a_mark_in_every_rows_text_is_no_delimiter(folder):
     (folder / "t.csv").write_text(
-        "a,b,comment\n" + "".join(f"{i},{i * i},big; old\n" for i in range(9))
+        "a,b,comment\n" + "".join(f"{i}.5,{i * i},big; old\n" for i in range(9))
     )
     assert load(DatasetSpec(path=str(folder / "t.csv"), id=False)).columns == ("a", "b")

@@ -63,7 +63,9 @@ def agreed_partition(cli, db, run):
         f"SELECT sizes FROM v_picks WHERE run_id = {run} AND criterion = 'recommended'"
     )
     if len(in_view) and "a" not in sizes and "z" not in sizes:
-        assert json.loads(in_view["sizes"].item()) == [sizes[str(code)] for code in range(k)]
+        stored, shown = json.loads(in_view["sizes"].item()), [sizes[str(c)] for c in range(k)]
+        is_renumbered = results.runs()["dataset_version"].nunique() > 1 or run > 1
+        assert sorted(stored) == sorted(shown) if is_renumbered else stored == shown
     return labels, names
 
 

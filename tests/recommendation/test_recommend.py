@@ -120,7 +120,9 @@ def test_a_few_rounded_values_are_not_a_cluster_each():
     assert recommend(rng.poisson(0.1, (500, 4))).k == 1
     for columns in (1, 2):
         assert recommend(rng.poisson(2, (1000, columns)), preprocess="log").k == 1
-    assert recommend(np.repeat(rng.normal(size=(7, 2)), 20, axis=0)).k == 7
+    # Some of these lie close together, so the answer may group them.
+    assert 7 in [each.k for each in recommend(np.repeat(rng.normal(size=(7, 2)), 20, 0)).levels]
+    assert recommend(np.repeat(blobs(7, 2, 7)[0], 20, axis=0)).k == 7
 
 
 def test_equal_rows_and_copies_of_a_few():

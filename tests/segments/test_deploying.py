@@ -120,6 +120,15 @@ def test_it_says_whether_it_holds_rows():
     assert "values of 200 rows" in said and np.isin(rings, stored_numbers("rings.whichk")).all()
 
 
+def test_one_row_may_have_a_blank_or_be_a_vector(cli, later):
+    cli("save")
+    row = later.iloc[0].to_dict()
+    assert whichk.load("segments.whichk").details(row | {"age": None}).name.item() == "New"
+    vectors = pd.DataFrame({"embedding": list(X := blobs(60, 5)[0])})
+    whichk.select_k(vectors, [3], clusterer="single", criteria=[]).save("e.whichk")
+    assert whichk.load("e.whichk").predict({"embedding": X[1]}).tolist() == [1]
+
+
 def test_sparse_rows_are_saved():
     X = sparse.csr_array(np.eye(3)[np.arange(60) % 3].repeat(5, axis=1) * np.arange(1, 61)[:, None])
     found = whichk.select_k(X, [3], metric="cosine", clusterer="average", criteria=[])

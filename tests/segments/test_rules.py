@@ -101,14 +101,16 @@ def test_partitions_stand_side_by_side(cli, table):
     assert list(records.k) == [3] * 3 + [4] * 4 and records.stability.notna().all()
     three, four = (whichk.Results().labels(k=k).cluster for k in (3, 4))
     parents = three.groupby(four).first()
-    assert list(records.source[3:]) == [f"100% from {each}" for each in parents]
+    assert list(records.source[3:]) == [f"{each} (100%)" for each in parents]
     first, second = parents[parents.duplicated(keep=False)].index
     split = f"Cluster {parents[first]} of k = 3 splits into {first} and {second}."
     assert split in cli("profile", "--k", 3, "--k", 4).out
     for choice in [], ["--k", 4, "--k", 3]:
         cli("report", *choice)
         with open("report.html", encoding="utf-8") as file:
-            assert split in (page := file.read()) and ("<b>k = 5</b>" in page) != bool(choice)
+            assert split in (page := file.read()) and ("<b>k = 5 (kmeans)</b>" in page) != bool(
+                choice
+            )
     assert "Give --k once" in cli("labels", "--k", 3, "--k", 4, status=2).err
 
 
@@ -118,4 +120,4 @@ def test_a_cluster_has_its_share_of_a_total(cli, table, column):
     found = whichk.Results().profile(total=column.upper())[f"{column} (share of total)"]
     assert list(found) == pytest.approx(list(sums / sums.sum()))
     assert f"of {column}" in cli("profile", "--total", column).out
-    assert "should hold numbers" in cli("profile", "--total", "region", status=2).err
+    assert "holds no amounts" in cli("profile", "--total", "region", status=2).err

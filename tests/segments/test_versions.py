@@ -155,3 +155,13 @@ def test_history_has_each_clusters_share_and_profile(cli, run):
     assert "0 A 33% 40%" in " ".join(cli("history").out.split())
     lines = whichk.plot("history").axes[0].lines
     assert [list(each.get_ydata()) for each in lines[::3]] == [[1 / 3, 0.4], [0.2]]
+
+
+def test_history_and_the_run_tell_one_story_after_a_faulty_file(cli, run):
+    run(month("a b c", 1))
+    cli("name", "A", "B", "C")
+    assert "that version's: x (median" in run(month("a b c", 2).assign(x=lambda t: t.x + 1e4))
+    settings = "preprocess=median_centre", "k=3", "recommend=false", "criteria=[]"
+    assert "2 versions back" in run(month("c b a", 3), *settings)
+    shares = whichk.Results().history(view="shares").query("version == 3")
+    assert list(zip(shares.track, shares.name)) == [(1, "A"), (2, "B"), (3, "C")]
