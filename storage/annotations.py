@@ -1,9 +1,8 @@
 """Loading and saving what is said of a partition: its description, names and lineage."""
 
 from collections.abc import Collection, Mapping
-from typing import Any
 
-from sqlalchemy import Connection, func, insert, select
+from sqlalchemy import Connection, func, insert, select, tuple_
 
 from ..common.base import InputError
 from ..segments.clustering import Clustering
@@ -77,11 +76,12 @@ def load_lineages(
     """Of those that have one."""
     if not has_table(connection, s.lineages.name):
         return {}
-    query = select(*s.lineages.c["partition_key", "lineage"]).join(s.requests).join(s.runs)
-    query = query.join(s.studies).where(s.studies.c.name == study)
-    query = query.where(s.lineages.c.partition_key.in_(partitions))
-    first: dict[str, Any] = dict(connection.execute(query.order_by(s.requests.c.id.desc())).all())
-    return {key: Lineage.from_json(stored) for key, stored in first.items()}
+    c = s.lineages.c
+    firsts = select(func.min(c.request_id), c.partition_key).group_by(c.partition_key)
+    firsts = firsts.select_from(s.lineages.join(s.requests).join(s.runs).join(s.studies))
+    firsts = firsts.where(s.studies.c.name == study, c.partition_key.in_(partitions))
+    query = select(c.partition_key, c.lineage).where(tuple_(*s.lineages.primary_key).in_(firsts))
+    return {key: Lineage.from_json(stored) for key, stored in connection.execute(query)}
 
 
 def store_lineages(connection: Connection, request: int, lineages: Mapping[str, Lineage]) -> None:

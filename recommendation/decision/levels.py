@@ -21,7 +21,7 @@ from .segmenting import by_kmeans, segment_all, segmentations, segmented_view, s
 MENDED = 30  # of the likeliest candidates, so many are tried without their small clusters
 
 ALIKE = 0.7  # the adjusted Rand index of two segmentations that tell the same story
-NEARLY_ALL = 0.98  # of the rows; one such cluster beside a few strays offers no segments
+NEARLY_ALL = 0.95  # of the rows; one such cluster beside a few strays offers no segments
 PLAUSIBLE = 0.03  # the share that another level needs when the favourite is ruled out
 PLAUSIBLY_ONE = 0.1  # and the single cluster always, since it agrees with no other level
 

@@ -64,11 +64,3 @@ def test_equal_rows_stay_together():
     assert np.bincount(recommend_matrix(X, ks=[4], min_size=70).labels).min() >= 70
     with pytest.raises(InputError, match="equal rows"):
         recommend_matrix(np.repeat(blobs(3)[0], [50, 5, 5], axis=0), ks=[2], min_size=20)
-
-
-def test_a_few_strays_are_not_the_segments_that_a_range_asks_for():
-    rng = np.random.default_rng(0)
-    X = np.vstack([rng.normal(size=(1000, 3)), rng.normal([30, 0, 0], 0.3, (18, 3))])
-    assert recommend_matrix(X).k == 2
-    found = recommend_matrix(X, ks=range(3, 6))
-    assert not found.natural and np.bincount(found.labels).max() < 700

@@ -171,3 +171,11 @@ def test_new_rows_of_a_table_are_matched_by_name():
     table = customers().drop(columns=["customer_id", "segment", "region"])
     model = AutoCluster().fit(table)
     assert np.array_equal(model.predict(table[["spend", "visits", "income", "age"]]), model.labels_)
+
+
+def test_a_few_strays_are_not_the_segments_that_a_range_asks_for():
+    rng = np.random.default_rng(0)
+    X = np.vstack([rng.normal(size=(1000, 3)), rng.normal([30, 0, 0], 1, (30, 3))])
+    assert recommend_matrix(X).k == 2
+    found = recommend_matrix(X, ks=range(3, 6))
+    assert not found.natural and np.bincount(found.labels).max() < 700
