@@ -5,6 +5,8 @@ import warnings
 from functools import partial
 from pathlib import Path
 
+import series
+
 import against_peers
 import breadth
 import commands
@@ -40,6 +42,8 @@ def main():
         "leiden": graphs.leiden_at_scale,
         "graph_recall": graphs.graph_recall,
         "hdbscan": graphs.hdbscan_at_scale,
+        "warping": series.warping,
+        "weighted_classes": series.weighted_classes,
         "startup": commands.startup,
         "scale": commands.scale,
         "recommendation": recommendation.timings,

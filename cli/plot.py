@@ -2,6 +2,7 @@
 
 whichk plot curves --study atlas
 whichk plot scatter --run 3 --k 4 -o clusters.pdf
+whichk plot scatter --run 3 --colour income
 whichk plot silhouettes --run 3 --criterion gap_pc     the partition that it picks
 whichk plot hits --study demo --by clusterer --success best_partition
 whichk plot ranks --study demo --size 170x60mm --no-headline -o ranks.pdf
@@ -32,6 +33,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--size", metavar="WxH", help="such as 6x4 (inches), 17x8cm or 85x60mm")
     add("--no-headline", action="store_true", help="leave out the headline and its note")
     add("--projection", choices=PROJECTIONS, default="auto", help="of the scatter")
+    add("--colour", "--color", metavar="COLUMN", help="of the scatter or the splits")
     add("--dpi", type=int, default=200, help="dots per inch of a PNG; by default 200")
     add_choices(parser)
     add_success(parser)
@@ -55,7 +57,7 @@ def run(args: Namespace) -> None:
     given = selection(args) | {name: getattr(args, name) for name in (*OF_SURROGATES, "success")}
     filters = {name: value for name, value in given.items() if value not in (None, {}, [])}
     look = {"size": size, "headline": not args.no_headline, "projection": args.projection}
-    figure = plot(args.kind, args.db, **partition(args), **look, **filters)
+    figure = plot(args.kind, args.db, **partition(args), **look, colour=args.colour, **filters)
     common.note(f"Wrote {write(path, rendered(figure, kind_of(path), args.dpi), inputs_of(args))}.")
 
 

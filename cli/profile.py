@@ -20,7 +20,7 @@ from ..query.lookup import one_run
 from ..report import text
 from ..segments.clustering import Clustering
 from ..segments.description import Description, Feature
-from ..segments.profile.totals import shares_of_total
+from ..segments.profile.columns import shares_of_total
 from ..segments.tables import VIEWS, profile_of
 from ..storage.database import Database
 from . import common
@@ -126,7 +126,7 @@ def _show_columns(args: Namespace, found: Description) -> list[str]:
 
 def _row(feature: Feature) -> list[str | None]:
     cells = feature.overall, *feature.cells
-    return [feature.title, *(feature.text(cell.value) if cell else None for cell in cells)]
+    return [feature.wording, *(feature.text(cell.value) if cell else None for cell in cells)]
 
 
 def show_clusters(

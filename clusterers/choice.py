@@ -16,20 +16,26 @@ from .registry import Choice, Clusterer, Options, clusterers, get_clusterer, ver
 from .sweeping import ParameterSweep
 
 
-def choose(given: Any, metric: str) -> Choice:
+def choose(given: Any, metric: str, weighted: bool = False) -> Choice:
     """From a name, a mapping with a `name` or a `_target_`, an estimator, or None (the default)."""
     config = {"name": given} if isinstance(given, str) else {} if given is None else given
     if _is_estimator(config):
+        if weighted:
+            raise _takes_no_weights("An estimator", metric)
         return choose_estimator(config, metric)
     options = dict(config)
-    usual = "kmeans" if get_metric(metric).has_means else "kmedoids"
+    traits = get_metric(metric)
+    usual = "kmeans" if traits.has_means else "kmedoids"
+    usual = "latent_class" if weighted and traits.mixed_columns else usual
     clusterer = get_clusterer(name := options.pop("name", None) or usual)
-    if metric not in clusterer.metrics:
-        suitable = [each.name for each in clusterers().values() if metric in each.metrics]
+    if traits.family not in clusterer.metrics:
+        suitable = [each.name for each in clusterers().values() if traits.family in each.metrics]
         raise Meaningless(
             f"The clusterer {name} has no meaning under metric={metric}. "
             f"Choose from {', '.join(suitable)}."
         )
+    if weighted and not clusterer.takes_weights:
+        raise _takes_no_weights(f"The clusterer {name}", metric)
     params = resolve_options(clusterer.function, options, f"clusterer {name}")
     if clusterer.settle:
         params = clusterer.settle(params, metric)
@@ -49,12 +55,19 @@ def choose(given: Any, metric: str) -> Choice:
     )
 
 
-def loaded_method(config: Any, metric: str) -> Method | None:
+def _takes_no_weights(what: str, metric: str) -> Meaningless:
+    able = [each for each in clusterers().values() if each.takes_weights]
+    suitable = [each.name for each in able if get_metric(metric).family in each.metrics]
+    way = f"Choose from {', '.join(suitable)}" if suitable else "Use metric=euclidean or gower"
+    return Meaningless(f"{what} cannot take weights. {way}, or leave out dataset.weight.")
+
+
+def loaded_method(config: Any, metric: str, weighted: bool = False) -> Method | None:
     """The method, unless `config` is None or names a plugin that is not loaded here."""
     name = None if _is_estimator(config) else config.get("name")
     if config is None or (name and name not in clusterers()):
         return None
-    return choose(config, metric).method
+    return choose(config, metric, weighted).method
 
 
 def _is_estimator(config: Any) -> bool:
@@ -66,6 +79,15 @@ def usual_metric(given: Any) -> str:
     name = given.get("name") if isinstance(given, Mapping) else given
     known = clusterers().get(name) if isinstance(name, str) else None
     return known.metrics[0] if known and "euclidean" not in known.metrics else "euclidean"
+
+
+def suits(given: Any, metric: str) -> bool:
+    """Whether the user's clusterer, or else the default, works under that metric."""
+    config = {"name": given} if isinstance(given, str) else given or {}
+    if _is_estimator(config):
+        return False
+    known = clusterers().get(config.get("name") or "")
+    return metric in known.metrics if known else not config
 
 
 def _method(clusterer: Clusterer, params: Options, metric: str) -> Method:

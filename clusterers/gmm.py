@@ -31,6 +31,7 @@ def _memory(n: int, m: int) -> float:
     rotation_invariant=False,
     borrows=lambda options: versions_of("kmeans", "modes"),
     memory=_memory,
+    takes_weights=True,
 )
 def gmm(
     space: Space,
@@ -54,7 +55,7 @@ def gmm(
     part = space
     if space.n > SAMPLE_ROWS:
         part = space.take(sample_rows(space.n, SAMPLE_ROWS, seed, "gmm"))
-    rows = MixtureRows(part.dense, covariance)
+    rows = MixtureRows(part.dense, covariance, part.weights)
     if not rows.m:
         return {}
     starts = [kmeans(part, ks, seed, restarts=3)]

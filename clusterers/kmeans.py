@@ -14,7 +14,7 @@ from ..geometry.metrics import METRICS_WITH_MEANS
 from ..geometry.sampling import sample_rows
 from ..geometry.space import Space
 from ..measures.workload import STEP
-from .kmeans_rows import layouts, uses_products
+from .kmeans_rows import layouts, uses_products, weighted
 from .lloyd import FINAL_TOLERANCE, LARGE_TOLERANCE, finish, finish_chain, search, split
 from .registry import register_clusterer
 
@@ -73,6 +73,7 @@ def _memory(n: int, m: int) -> float:
     quick=quick_kmeans,
     memory=_memory,
     work=_seconds,
+    takes_weights=True,
 )
 def kmeans(
     space: Space,
@@ -101,14 +102,19 @@ def _precisely(
     """`known` and the fits for `ks`, each in the fastest layout that can resolve its clusters."""
     fits, todo = dict(known), np.array(ks, int)
     for points, pack, least_spread in layouts(space) if len(todo) else ():
-        rows = sample = pack(points)
+        rows = sample = _weighed(pack(points), space, slice(None))
         if space.n > SAMPLE_ROWS:
-            sample = pack(points[sample_rows(space.n, SAMPLE_ROWS, seed, "starts")])
+            some = sample_rows(space.n, SAMPLE_ROWS, seed, "starts")
+            sample = _weighed(pack(points[some]), space, some)
         labels, inertias = fit(_Packed(rows, sample, seed), todo, fits)
         fits.update(zip(todo.tolist(), labels))
         if not len(todo := todo[inertias < least_spread * space.n]):
             break
     return fits
+
+
+def _weighed(rows: Any, space: Space, some: Indices | slice) -> Any:
+    return rows if space.weights is None else weighted(rows, space.weights[some])
 
 
 def _parts(packed: _Packed, count: int, starts: int) -> list[slice]:

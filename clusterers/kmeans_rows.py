@@ -1,4 +1,4 @@
-"""The layouts in which k-means holds its rows, and the three operations that differ between them.
+"""The layouts in which k-means holds its rows, and the operations that differ between them.
 
 A centre has m + 1 entries. The last is its squared length, which all but dense rows need. A
 cluster's sum has m + 1 entries too, and the last is its size.
@@ -22,6 +22,7 @@ CACHED_COLUMNS = 64  # so many columns of a tile stay in the fastest cache for a
 PRODUCT_ROWS = 2_000  # the most rows whose products with each other are held
 # Clusters that hold less than this share of the total spread are beyond single precision.
 DENSE_LIMIT, PRODUCT_LIMIT = 1e-8, 1e-3
+WEIGHT_BITS = 24  # below the mean weight; the rest of a double is for their sum
 
 
 class DenseRows(NamedTuple):
@@ -32,6 +33,19 @@ class DenseRows(NamedTuple):
     points: Floats
     origin: Floats
     scale: float
+
+
+class WeightedRows(NamedTuple):
+    """As `DenseRows`, with distances and sums in proportion to each row's weight."""
+
+    n: int
+    m: int
+    ceiling: Floats
+    tiles: Floats
+    points: Floats
+    origin: Floats
+    scale: float
+    weights: Floats  # [tile, lane]
 
 
 class TiledNarrowRows(NamedTuple):
@@ -82,6 +96,9 @@ def uses_products(n: int, m: int) -> bool:
 def layouts(space: Space) -> Iterator[tuple[Points, Packer, float]]:
     """The points, how to lay them out, and the least spread that this resolves; fastest first."""
     n, m = space.n, space.m
+    if space.weights is not None:
+        yield space.dense, partial(_dense_rows, np.float64, *_frame(space.dense)), -math.inf
+        return
     if uses_products(n, m):
         yield space.points, lambda _: _product_rows(space), PRODUCT_LIMIT
     points = space.compact.points if m > n else space.held
@@ -116,6 +133,14 @@ def _dense_rows(dtype: Any, origin: Floats, scale: float, points: Points) -> Any
     (n, m), points = points.shape, np.ascontiguousarray(points)
     tiles = tile(points, dtype, origin, scale)
     return DenseRows(n, m, _ceiling(n, dtype), tiles, points, origin, scale)
+
+
+def weighted(rows: DenseRows, weights: Floats) -> WeightedRows:
+    """On a binary grid, so that their sums are exact and a cluster that empties weighs 0."""
+    step = 2.0 ** (math.floor(math.log2(weights.mean())) - WEIGHT_BITS)
+    padded = np.ones_like(rows.ceiling)
+    padded.ravel()[: rows.n] = np.rint(weights / step).clip(1) * step
+    return WeightedRows(*rows, padded)
 
 
 def _tiled_narrow_rows(
@@ -179,6 +204,10 @@ def add_row(rows: Any, i: int, weight: float, sums: Floats, c: int) -> None:
     """Add `weight` times row `i` to `sums[c]`."""
 
 
+def weight_of(rows: Any, i: int) -> Any:
+    """How many rows the row `i` stands for."""
+
+
 def centre_on_mean(rows: Any, centres: Floats, sums: Floats, c: int) -> Any:
     """Move centre `c` to its cluster's mean, and return the inertia that this is known to save."""
 
@@ -219,7 +248,24 @@ def _choose_measure(rows: Any, t: Any, centres: Any, first: Any, count: Any, out
             square = load(rows.norms, (t,)) + filled(out, centres[c, rows.m]) - (product + product)
             store(out, (c - first,), greater(square, filled(out, 0)))
 
-    return {SparseRows: sparse, ProductRows: products}.get(rows.instance_class, dense)
+    def with_weights(rows: Any, t: Any, centres: Any, first: Any, count: Any, out: Any) -> None:
+        for c in range(count):
+            squares = add_squares(filled(out, 0), rows.tiles, t, centres, first + c, 0, rows.m)
+            store(out, (c,), squares * load(rows.weights, (t,)))
+
+    ways = {SparseRows: sparse, ProductRows: products, WeightedRows: with_weights}
+    return ways.get(rows.instance_class, dense)
+
+
+@overload(weight_of, jit_options={"forceinline": True})
+def _choose_weight_of(rows: Any, i: Any) -> Any:
+    def own(rows: Any, i: Any) -> Any:
+        return rows.weights[i // WIDTH, i % WIDTH]
+
+    def one(rows: Any, i: Any) -> Any:
+        return 1.0
+
+    return own if rows.instance_class is WeightedRows else one
 
 
 @overload(add_row, jit_options={"forceinline": True})
@@ -245,8 +291,8 @@ def _choose_add_row(rows: Any, i: Any, weight: Any, sums: Any, c: Any) -> Any:
         for j in range(rows.m - 1):
             sums[c, j] += weight * rows.products[i, j]
 
-    ways = {DenseRows: dense, TiledNarrowRows: narrow, SparseRows: sparse, ProductRows: products}
-    return ways[rows.instance_class]
+    ways = {TiledNarrowRows: narrow, SparseRows: sparse, ProductRows: products}
+    return ways.get(rows.instance_class, dense)
 
 
 @overload(centre_on_mean, jit_options={"error_model": "numpy", "_nrt": False})

@@ -35,6 +35,7 @@ def _quick(
     rotation_invariant=False,
     criteria=["latent_class_bic"],
     quick=_quick,
+    takes_weights=True,
     memory=lambda n, m: 400.0 * n + 130.0 * n * m,
 )
 def latent_class(

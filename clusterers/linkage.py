@@ -15,6 +15,7 @@ from .registry import register_clusterer
 from .sampled import tree_memory
 
 WARD, COMPLETE, AVERAGE = range(3)
+LINKAGES = ("ward", "complete", "average", "single")
 
 
 def pair_memory(n: int, m: int) -> float:
@@ -53,6 +54,14 @@ def average(space: Space, ks: Sequence[int], seed: int) -> dict[int, Labels]:
     return cut(merge_tree(space, AVERAGE), ks)
 
 
+def tree_of(space: Space, linkage: str) -> Tree:
+    """The tree that one of `LINKAGES` cuts, with heights as scipy and R give them."""
+    if linkage == "single":
+        return shortest_tree(exactly(space))
+    tree = merge_tree(space, LINKAGES.index(linkage))
+    return Tree(tree.a, tree.b, np.sqrt(tree.lengths)) if linkage == "ward" else tree
+
+
 def cut(tree: Tree, ks: Sequence[int]) -> dict[int, Labels]:
     """The partitions left by all but the last k - 1 edges, each of which joins two rows."""
     n = len(tree.a) + 1
@@ -81,7 +90,7 @@ def merge_tree(space: Space, linkage: int) -> Tree:
 
     def build() -> Tree:
         n, distances = space.n, space.condensed()
-        if linkage == WARD and space.metric == "euclidean":
+        if linkage == WARD and not space.traits.unit_rows:
             distances *= distances  # 1 - cos is a squared length already
         rows = np.arange(n)
         a, b, heights = np.empty(n - 1, int), np.empty(n - 1, int), np.empty(n - 1)

@@ -23,7 +23,7 @@ from ..geometry.kernels.lanes import (
     store,
     where_less,
 )
-from .kmeans_rows import add_row, centre_on_mean, measure
+from .kmeans_rows import add_row, centre_on_mean, measure, weight_of
 
 MAX_ITERATIONS = 300
 # Iterations stop when a step saves less than this share of the inertia.
@@ -155,11 +155,12 @@ def _seed(rows: Any, work: _Work, given: int, k: int) -> float:
 
 @njit(forceinline=True)
 def _move(rows: Any, sums: Floats, i: int, old: int, new: int) -> None:
+    weight = weight_of(rows, i)
     if old >= 0:
-        add_row(rows, i, -1.0, sums, old)
-        sums[old, rows.m] -= 1
-    add_row(rows, i, 1.0, sums, new)
-    sums[new, rows.m] += 1
+        add_row(rows, i, -weight, sums, old)
+        sums[old, rows.m] -= weight
+    add_row(rows, i, weight, sums, new)
+    sums[new, rows.m] += weight
 
 
 @_inner
@@ -193,7 +194,8 @@ def _refill(rows: Any, work: _Work, c: int) -> bool:
     farthest, cost = -1, 0.0
     for i in range(rows.n):
         t, lane = i // WIDTH, i % WIDTH
-        if work.costs[t, lane] > cost and work.sums[int(work.labels[t, lane]), rows.m] > 1:
+        has_fellows = work.sums[int(work.labels[t, lane]), rows.m] > weight_of(rows, i)
+        if work.costs[t, lane] > cost and has_fellows:
             farthest, cost = i, work.costs[t, lane]
     if farthest >= 0:
         t, lane = farthest // WIDTH, farthest % WIDTH

@@ -41,6 +41,7 @@ class Clusterer:
     quick: Callable[..., Any] | None
     work: Seconds | None
     uses_graph: bool
+    takes_weights: bool
 
 
 @dataclass(frozen=True)
@@ -86,6 +87,7 @@ def register_clusterer(
     quick: Callable[..., Any] | None = None,
     work: Seconds | None = None,
     uses_graph: bool = False,
+    takes_weights: bool = False,
 ) -> Any:
     """Declare a clusterer. Use it as a decorator, with or without arguments.
 
@@ -132,6 +134,8 @@ def register_clusterer(
         guessed from its memory.
     uses_graph : bool
         Whether a neighbour graph that comes with the data replaces its option ``neighbours``.
+    takes_weights : bool
+        Whether its fits follow ``space.weights``. If not, it is refused on weighted data.
 
     Returns
     -------
@@ -174,6 +178,7 @@ def register_clusterer(
             quick,
             work,
             uses_graph,
+            takes_weights,
         )
         return function
 

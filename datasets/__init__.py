@@ -6,7 +6,7 @@ from .columns.recipe import Recipe
 from .dataset import Dataset
 from .folders import expand, listed_metric
 from .imported.alignment import in_order_of
-from .loading import from_python, load, load_like, translated
+from .loading import OWN_METRICS, from_python, load, load_like, translated
 from .preprocessing.transform import (
     PreprocessSpec,
     Transform,
@@ -16,6 +16,7 @@ from .preprocessing.transform import (
 from .spec import DatasetSpec
 
 __all__ = [
+    "OWN_METRICS",
     "Attribute",
     "Dataset",
     "DatasetSpec",

@@ -11,15 +11,18 @@ from .readers.files import format_of, is_collection, is_graph_file
 from .spec import DatasetSpec
 
 _ALWAYS = {"name", "factors", "true_k", "graph"}
-_COLUMNS = {"id", "features", "ignore", "encode", "transpose"}
-_GIVEN = _COLUMNS | {"join", "label", "noise_label", "known", "missing", "missing_values"}
+_COLUMNS = {"id", "features", "ignore", "encode", "circular", "transpose"}
+_GIVEN = _COLUMNS | {"join", "label", "noise_label", "known", "weight", "missing", "missing_values"}
 _BY_SHAPE = {
     "matrix": _GIVEN,
-    "table": _GIVEN | {"text", "days", "date_format"},
+    "table": _GIVEN | {"text", "days", "date_format", "pivot"},
     "anndata": (_GIVEN - {"encode"}) | {"text", "obsm", "layer"},
 }
 _OBJECTS = {"matrix": "array", "table": "DataFrame", "anndata": "AnnData"}
-_OF_COORDINATES = {"features", "encode", "missing", "missing_values", "days", "date_format", "text"}
+_OF_COORDINATES = {
+    *("features", "encode", "circular", "days", "date_format", "text"),
+    *("missing", "missing_values", "weight", "pivot"),
+}
 
 
 def idle_settings(spec: DatasetSpec) -> list[str]:

@@ -40,6 +40,7 @@ class Dataset:
     input_rows: int
     recipe: Recipe  # for `load_like`
     blanks: Floats  # for each feature, the share of the rows that came without a value
+    weights: Floats | None = None  # one per row of X, positive
     labels: Labels | None = None  # one per row of X
     label_names: tuple[str, ...] = ()  # by code
     other_labels: tuple[Labels, ...] = ()  # further reference labelings
@@ -69,6 +70,7 @@ class Dataset:
         wholes = [self.kept, self.labels, *self.other_labels]
         wholes += [] if dense else [self.X.indptr, self.X.indices]
         numbers = [self.X if dense else self.X.data]
+        numbers += [] if self.weights is None else [self.weights]
         if self.graph is not None:
             wholes += [self.graph.indptr, self.graph.indices]
             numbers.append(self.graph.data)
@@ -103,7 +105,7 @@ class Dataset:
         names = [
             name
             for name in self.unused.columns
-            if name not in (self.text_column, self.known_column)
+            if name not in (self.text_column, self.known_column, self.recipe.weight)
         ]
         return other_attributes(self.unused.only(names).at(self.kept))
 

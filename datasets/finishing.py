@@ -11,6 +11,7 @@ from ..common.wording import counted, listing
 from ..geometry.metrics import get_metric
 from ..geometry.narrow import is_narrow, widened
 from .columns.attributes import variables_of
+from .columns.circles import circles_notes, circles_of
 from .columns.missing import (
     blank_shares,
     declared_codes,
@@ -20,6 +21,7 @@ from .columns.missing import (
     typical_values,
 )
 from .columns.recipe import GraphOrigin, Recipe, Scales
+from .columns.weights import as_used, given_weights
 from .dataset import Dataset
 from .imported.distances import checked_distances, looks_like_distances
 from .imported.graphs import UNUSED_GRAPH, GivenGraph, graph_of_rows
@@ -33,14 +35,23 @@ def finish(
 ) -> Dataset:
     _require_data(matrix)
     # Single precision would round the fills and the scales.
-    if spec.missing == "impute" or not get_metric(metric).has_means:
+    if spec.missing == "impute" or spec.circular or not get_metric(metric).takes_narrow:
         matrix = replace(matrix, values=widened(matrix.values))
     recipe, notes = _recipe(matrix, spec, metric, decimal), list(matrix.notes)
+    weights = None
     if get_metric(metric).has_coordinates:
-        notes += likely_codes_note(matrix)
+        notes += likely_codes_note(matrix) + circles_notes(matrix, recipe.circles, metric)
         X, rows = settle_gaps(matrix, recipe, False, notes)
         if not len(rows):
             raise InputError("There are no data: every row is blank.")
+        if spec.weight:
+            column, given = given_weights(matrix, spec.weight)
+            has_weight, recipe = given[rows] > 0, replace(recipe, weight=column)
+            if left := int(np.count_nonzero(~has_weight)):
+                notes.append(f"Left out {counted(left, 'row')} whose {column} is blank or 0.")
+                X, rows = X[has_weight], rows[has_weight]
+            weights, note = as_used(column, given[rows])
+            notes.append(note)
         if get_metric(metric).mixed_columns:
             recipe = replace(recipe, gower=_gower_scales(X, recipe))
         X = recipe.encode(X)
@@ -58,6 +69,7 @@ def finish(
     dataset = _dataset(name, matrix, X, rows, recipe, notes)
     return replace(
         dataset,
+        weights=weights,
         labels=labels,
         label_names=label_names,
         other_labels=tuple(codes for codes, _ in references[1:]),
@@ -69,7 +81,7 @@ def finish(
 def finish_like(matrix: Matrix, name: str, recipe: Recipe) -> Dataset:
     """New rows for an earlier dataset. Nothing is learnt from them."""
     _require_data(matrix)
-    if recipe.fills is not None or not get_metric(recipe.metric).has_means:
+    if recipe.fills is not None or recipe.circles or not get_metric(recipe.metric).takes_narrow:
         matrix = replace(matrix, values=widened(matrix.values))
     notes = list(matrix.notes)
     X, rows = settle_gaps(matrix, recipe, True, notes)
@@ -140,6 +152,11 @@ def _recipe(matrix: Matrix, spec: DatasetSpec, metric: str, decimal: str | None)
         missing_values=declared_codes(spec.missing_values),
         units=matrix.units,
         date_formats=matrix.date_formats,
+        circles=circles_of(matrix, spec.circular, metric),
+        answers=matrix.answers,
+        scales=matrix.scales,
+        questions=matrix.questions,
+        pivot=spec.pivot,
         inputs=matrix.inputs,
         id=matrix.id_name,
         transpose=spec.transpose,
@@ -159,11 +176,12 @@ def _gower_scales(X: Points, recipe: Recipe) -> Scales:
     if np.isnan(low).any():
         raise no_values(recipe.features[np.isnan(low).argmax()])
     weights = np.divide(1 / m, spread, out=np.zeros(m), where=spread > 0)
-    is_category = np.array([name in recipe.levels for name in recipe.features])
-    # Two rows of different categories differ in two of the columns of 0 and 1.
-    return Scales(
-        np.where(is_category, 0.0, low).tolist(), np.where(is_category, 0.5 / m, weights).tolist()
-    )
+    for j, name in enumerate(recipe.features):
+        if name in recipe.levels:  # two rows of different categories differ in two columns
+            low[j], weights[j] = 0, 0.5 / m
+        elif name in recipe.circles:  # no two points of the circle are farther apart than this
+            low[j], weights[j] = 0, np.pi / (2**0.5 * recipe.circles[name][1] * m)
+    return Scales(low.tolist(), weights.tolist())
 
 
 def _accepted_k(setting: Any) -> tuple[int, ...]:

@@ -1,7 +1,7 @@
 """The ways in: a spec, a Python object, new rows for an earlier dataset, or a bare table."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,8 +12,10 @@ from ..common.base import InputError, Points, listed
 from ..geometry.metrics import get_metric
 from .applicable import refuse_idle_settings
 from .bundled import read_bundled
+from .columns.circles import longitude_of
 from .columns.matrix_roles import as_table, only_genes, select_from_matrix, with_columns
 from .columns.missing import matrix_without_codes
+from .columns.pivoting import pivoted
 from .columns.prose import is_prose
 from .columns.recipe import Recipe
 from .columns.tabular import select_columns, select_like
@@ -28,6 +30,7 @@ from .matrix import Matrix, as_points
 from .readers.anndata import is_anndata
 from .readers.cells import decimal_marks
 from .readers.files import is_graph_file, split_name
+from .readers.flags import without_flags
 from .readers.genepattern import find_cls, read_cls
 from .readers.limits import check_shape
 from .readers.sources import collected, read_file, read_labels, read_object
@@ -36,23 +39,32 @@ from .readers.table import Column, Table, find_name
 from .readers.vectors import with_vectors_spread
 from .spec import DatasetSpec
 
+OWN_METRICS = {"gower": "mostly answers in words", "haversine": "places"}
 
-def load(spec: DatasetSpec, metric: str = "euclidean") -> Dataset:
-    """The file, generated data or bundled set that `spec` names."""
+
+def load(spec: DatasetSpec, metric: str = "euclidean", or_else: Collection[str] = ()) -> Dataset:
+    """The file, generated data or bundled set that `spec` names.
+
+    Its columns may call for one of the metrics `or_else`. Its recipe has the one in use.
+    """
     if not (spec.path or spec.generator or spec.bundled):
         raise InputError("A dataset needs dataset.path, dataset.generator or dataset.bundled.")
     refuse_idle_settings(spec, metric)
     if spec.path:
         path = Path(spec.path).expanduser()
         source = read_file(path, spec, not get_metric(metric).has_coordinates)
-        return _build(source, split_name(path)[0], spec, metric, path=path)
+        return _build(source, split_name(path)[0], spec, metric, path=path, or_else=or_else)
     if spec.generator:
         return _generate(spec.generator, spec, metric)
     return _build(read_bundled(str(spec.bundled)), str(spec.bundled), spec, metric)
 
 
 def from_python(
-    X: Any, spec: DatasetSpec, metric: str = "euclidean", labels: Any = None
+    X: Any,
+    spec: DatasetSpec,
+    metric: str = "euclidean",
+    labels: Any = None,
+    or_else: Collection[str] = (),
 ) -> Dataset:
     """An array, list, DataFrame, sparse matrix or AnnData, which may be shared but not changed."""
 
@@ -64,7 +76,9 @@ def from_python(
     source = read_object(X := collected(X), spec)
     shape = "anndata" if is_anndata(X) else "table" if isinstance(source, Table) else "matrix"
     refuse_idle_settings(spec, metric, shape)
-    return _build(source, "data", spec, metric, None if labels is None else in_order)
+    return _build(
+        source, "data", spec, metric, None if labels is None else in_order, or_else=or_else
+    )
 
 
 def load_like(source: Any, recipe: Recipe, **layout: Any) -> Dataset:
@@ -82,6 +96,8 @@ def load_like(source: Any, recipe: Recipe, **layout: Any) -> Dataset:
         path = Path(source).expanduser()
         refuse_idle_settings(DatasetSpec(path=str(path), **layout), recipe.metric)
     data = read_file(path, spec) if path else read_object(_as_rows(collected(source), recipe), spec)
+    if recipe.pivot and isinstance(data, Table) and recipe.features[0] not in data.columns:
+        spec = replace(spec, pivot=recipe.pivot, id=recipe.id)
     data = _objects(data, spec, recipe.metric, path)
     if isinstance(data, Matrix) and names and _needs_selecting(data, recipe):
         data = as_table(data) if isinstance(data.values, np.ndarray) else with_columns(data, names)
@@ -131,6 +147,7 @@ def _build(
     metric: str,
     labels: Callable[[list[str] | None], Column] | None = None,  # given the rows' ids
     path: Path | None = None,
+    or_else: Collection[str] = (),
 ) -> Dataset:
     if cls := find_cls(path, spec.label):
         classes = read_cls(cls)
@@ -140,8 +157,8 @@ def _build(
     if isinstance(source, Matrix) and spec.features is None:
         source = only_genes(source)
     source = _objects(source, spec, metric, path)
-    if spec.known:
-        spec = replace(spec, ignore=[*listed(spec.ignore), spec.known])
+    if aside := [name for name in (spec.known, spec.weight) if name]:
+        spec = replace(spec, ignore=[*listed(spec.ignore), *aside])
     joined = read_joined(spec, source)
     own = own_settings(spec, source, joined)
     if isinstance(source, Table):
@@ -165,6 +182,11 @@ def _build(
         stored = read_file(Path(str(spec.graph)).expanduser(), DatasetSpec())
         matrix.graph = GivenGraph(stored.values if isinstance(stored, Matrix) else stored)
     decimal = source.decimal if isinstance(source, Table) else None
+    wanted = "gower" if matrix.is_worded else "haversine" if longitude_of(matrix) else ""
+    if wanted in or_else and not (wanted == "haversine" and spec.circular):
+        metric = wanted
+    if metric == wanted and metric in OWN_METRICS:
+        matrix.notes.append(f"The columns are {OWN_METRICS[metric]}, compared by metric={metric}.")
     dataset = finish(matrix, spec.name or name, spec, metric, decimal)
     if not spec.known:
         return dataset
@@ -216,7 +238,8 @@ def _objects(
     distances = not get_metric(metric).has_coordinates
     if is_turned:
         source = transposed(without_summaries(source, distances, "before turning the table"))
-    return with_vectors_spread(without_summaries(source, distances))
+    table = with_vectors_spread(without_summaries(without_flags(source), distances))
+    return pivoted(table, spec.pivot, spec.id) if spec.pivot else table
 
 
 def _generate(generator: str, spec: DatasetSpec, metric: str) -> Dataset:

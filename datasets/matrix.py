@@ -25,6 +25,10 @@ class Matrix:
     levels: dict[str, list[str]] = field(default_factory=dict)  # of columns that hold codes
     units: dict[str, str] = field(default_factory=dict)  # of columns with a sign, such as %
     date_formats: dict[str, str] = field(default_factory=dict)  # of columns that hold days
+    answers: dict[str, dict[str, float]] = field(default_factory=dict)  # each one's number
+    scales: list[str] = field(default_factory=list)  # the columns whose answers came in words
+    questions: dict[str, str] = field(default_factory=dict)
+    is_worded: bool = False  # whether most columns were answers in words
     feature_types: list[str] | None = None  # by column, as 10x Genomics names them
     labels: Column | None = None
     labelings: dict[str, Column] = field(default_factory=dict)  # those in columns; `labels` first

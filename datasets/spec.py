@@ -30,6 +30,7 @@ class DatasetSpec:
     noise_label: Any = None
 
     known: str | None = None  # a column with the kinds of a few rows, as hints
+    weight: str | None = None  # a column of counts or sampling weights
 
     factors: dict[str, Any] = field(default_factory=dict)  # its place in a benchmark's design
 
@@ -39,6 +40,7 @@ class DatasetSpec:
     ignore: Any = None
     encode: Any = None  # text columns to turn into one column of 0 and 1 per value
     days: Any = None  # dates to turn into numbers of days
+    circular: Any = None  # angles or hours; a mapping gives their periods
     text: str | None = None  # a column of free text that describes each row
 
     missing: str | None = None  # "drop" or "impute"; by default only Gower's distance keeps blanks
@@ -51,6 +53,7 @@ class DatasetSpec:
 
     # The file's layout.
     transpose: bool | None = None  # by default only .gct files are turned
+    pivot: str | None = None  # in a long table, the column whose values become columns
     sheet: Any = None  # a name, or a position from 1
     header: Any = None  # true, false, or the header's line number
     delimiter: str | None = None

@@ -8,6 +8,7 @@ import numpy as np
 from numba import njit
 
 from ..common.base import Floats, Points
+from ..common.threads import thread_map
 from .blanks import blank_shares, has_blanks
 from .kernels.compiling import kernel
 from .kernels.lanes import (
@@ -23,15 +24,17 @@ from .kernels.lanes import (
 )
 from .metrics import (
     BRAY_CURTIS,
+    EARTH_RADIUS,
     EUCLIDEAN,
     GIVEN,
     HALF_SQUARED,
     HAMMING,
     JACCARD,
     MANHATTAN,
-    METRICS,
+    get_metric,
 )
 from .narrow import as_array
+from .warping import fill_warped
 
 Measure = Callable[[Points], Floats]  # from rows to their distances to fixed targets
 # The terms that `_fill_sums` can add up.
@@ -125,7 +128,13 @@ def distances_to(targets: Points, metric: str = "euclidean") -> Measure:
 
     Both are points as `make_space` prepares them, and either may be sparse.
     """
-    traits = METRICS[metric]
+    traits = get_metric(metric)
+    if traits.band is not None:
+        return _warped(as_array(targets), traits.band)
+    if traits.on_sphere:
+        chords = _plain_distances(targets, EUCLIDEAN)
+        diameter = 2 * EARTH_RADIUS
+        return lambda points: diameter * np.arcsin((chords(points) / diameter).clip(max=1))
     if traits.formula in (JACCARD, BRAY_CURTIS):
         return _unshared_amounts(targets, traits.formula)
     plain = _plain_distances(targets, traits.formula)
@@ -133,6 +142,20 @@ def distances_to(targets: Points, metric: str = "euclidean") -> Measure:
         return plain
     over_shared_columns, blank = cache(lambda: _gower(targets)), has_blanks(targets)
     return lambda points: (over_shared_columns() if blank or has_blanks(points) else plain)(points)
+
+
+def all_distances(points: Points, metric: str) -> Floats:
+    """The square matrix. Each pair is measured once."""
+    n = points.shape[0]
+    matrix = np.empty((n, n))
+
+    def fill(start: int) -> None:
+        own = slice(start, start + WIDTH)
+        matrix[start:, own] = block = distances_to(points[own], metric)(points[start:])
+        matrix[own, start:] = block.T
+
+    thread_map(fill, range(0, n, WIDTH))
+    return matrix
 
 
 def squared_norms(points: Points) -> Floats:
@@ -161,6 +184,16 @@ def _tiled(targets: Floats, fill: Callable[..., None], formula: int) -> Measure:
         return out.reshape(len(points), len(tiles) * WIDTH)[:, : len(targets)]
 
     return measure
+
+
+def _warped(targets: Floats, band: float) -> Measure:
+    steps = targets.shape[1]
+
+    def fill(points: Floats, tiles: Floats, radius: int, out: Floats) -> None:
+        fill_warped(points, tiles, radius, aligned((steps + 2, WIDTH)), out)
+
+    measure = _tiled(targets, fill, round(band * steps) if band < 1 else int(min(band, steps)))
+    return lambda points: measure(as_array(points))
 
 
 def _gower(targets: Points) -> Measure:

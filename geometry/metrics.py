@@ -3,13 +3,16 @@
 This module imports nothing heavy, since commands that only read a database use it too.
 """
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 from typing import Literal
 
-from ..common.base import require_known
+from ..common.base import InputError, require_known
 
 # The formulas of `distances.py`. Kernels that inline `tile_distances` know those up to GIVEN.
 EUCLIDEAN, MANHATTAN, HALF_SQUARED, GIVEN, HAMMING, JACCARD, BRAY_CURTIS = range(7)
+GREAT_CIRCLE, WARPED = range(7, 9)
+EARTH_RADIUS = 6371.0  # km
 
 Distance = Literal["euclidean", "city", "correl", "cosine"]  # of the component-based algorithms
 
@@ -27,6 +30,22 @@ class Metric:
     presence_only: bool = False  # a value counts only as zero or not
     compares_codes: bool = False  # values are only equal or not, so a category needs one column
     amounts_only: bool = False  # negative values have no meaning
+    band: float | None = None  # of time warping: a number of steps or, below 1, a share of them
+
+    @property
+    def family(self) -> str:
+        """Its name without its band."""
+        return self.name.partition(":")[0]
+
+    @property
+    def on_sphere(self) -> bool:
+        """Whether its rows are places, which come as points in space, in km from the centre."""
+        return self.formula == GREAT_CIRCLE
+
+    @property
+    def of_series(self) -> bool:
+        """Whether its columns are steps in time, so that their order matters."""
+        return self.formula == WARPED
 
     @property
     def has_coordinates(self) -> bool:
@@ -39,11 +58,18 @@ class Metric:
         return self.mixed_columns or self.formula in (HAMMING, JACCARD, BRAY_CURTIS)
 
     @property
+    def takes_narrow(self) -> bool:
+        """Whether large float32 data can stay so: it at most changes the rows' lengths."""
+        return self.has_means and not (self.centred_rows or self.on_sphere)
+
+    @property
     def in_own_units(self) -> bool:
         """Whether a column with larger numbers weighs more, unless it is standardized."""
-        return self.has_coordinates and not self.unit_rows and not self.is_proportion
+        is_scaled = self.unit_rows or self.is_proportion or self.on_sphere or self.of_series
+        return self.has_coordinates and not is_scaled
 
 
+_DTW = "dynamic time warping, within a band of {} (Sakoe and Chiba 1978)"
 METRICS = {
     each.name: each
     for each in (
@@ -70,6 +96,8 @@ METRICS = {
             BRAY_CURTIS,
             amounts_only=True,
         ),
+        Metric("haversine", "great-circle distance in km", GREAT_CIRCLE, has_means=True),
+        Metric("dtw", _DTW.format("10% of the steps"), WARPED, band=0.1),
         Metric("precomputed", "the distances given", GIVEN),
     )
 }
@@ -77,5 +105,16 @@ METRICS_WITH_MEANS = tuple(name for name, each in METRICS.items() if each.has_me
 
 
 def get_metric(name: str) -> Metric:
-    require_known("metric", name, METRICS)
-    return METRICS[name]
+    """A band follows a colon, as in `dtw:12`."""
+    if name in METRICS:
+        return METRICS[name]
+    family, _, given = str(name).partition(":")
+    require_known("metric", family, METRICS)
+    if not (METRICS[family].of_series and re.fullmatch(r"\d+|0\.\d+", given)):
+        raise InputError(
+            f"Unknown metric {name!r}. Only dtw takes a band: steps as in dtw:12, or a share of "
+            "them as in dtw:0.2."
+        )
+    band = float(given)
+    width = f"{100 * band:g}% of the steps" if 0 < band < 1 else f"{given} steps"
+    return replace(METRICS[family], name=name, title=_DTW.format(width), band=band)

@@ -9,7 +9,7 @@ from ..common.base import Floats, Labels, Points
 from ..common.threads import thread_map
 from .distances import distances_to, squared_norms
 from .kernels.compiling import kernel
-from .narrow import NarrowRows, row_spans
+from .narrow import NarrowRows, as_array, row_spans
 
 PARTS = 16  # of narrow rows, summed side by side; fixed, so that threads change no digit
 
@@ -20,8 +20,10 @@ class Scatter:
     squares: Floats  # [cluster, column]: sum of squared deviations from the centroid
 
 
-def scatter(points: Points, labels: Labels, k: int) -> Scatter:
+def scatter(points: Points, labels: Labels, k: int, weights: Floats | None = None) -> Scatter:
     """The means and sums of squares of the `k` clusters in `labels`. Noise is left out."""
+    if weights is not None:
+        return _weighted_scatter(as_array(points), labels, k, weights)
     if isinstance(points, NarrowRows):
         return _narrow_scatter(points, labels, k)
     if not isinstance(points, np.ndarray):
@@ -56,6 +58,12 @@ def _accumulate(points: Floats, labels: Labels, centroids: Floats, squares: Floa
             for j in range(m):
                 offset = points[i, j] - centroids[c, j]
                 squares[c, j] += offset * offset
+
+
+def _weighted_scatter(points: Floats, labels: Labels, k: int, weights: Floats) -> Scatter:
+    members = (labels == np.arange(k)[:, None]) * weights
+    centroids = members @ points / members.sum(axis=1, keepdims=True).clip(1e-300)
+    return Scatter(centroids, members @ (points - centroids[labels]) ** 2)
 
 
 def _narrow_scatter(points: NarrowRows, labels: Labels, k: int) -> Scatter:

@@ -12,8 +12,8 @@ from ..common.base import Floats, Indices, InputError, Points, Undefined
 from ..common.memo import Memo, lazy
 from ..common.threads import thread_map
 from .blanks import has_blanks, mark_blanks
-from .distances import distances_to, squared_norms
-from .metrics import BRAY_CURTIS, GIVEN, METRICS, Metric, get_metric
+from .distances import all_distances, distances_to, squared_norms
+from .metrics import BRAY_CURTIS, GIVEN, Metric, get_metric
 from .narrow import NarrowRows, is_narrow
 from .projections import PrincipalComponents, pca
 from .variables import Variable
@@ -22,6 +22,7 @@ Result = TypeVar("Result")
 
 DENSE_CELLS = 50_000_000  # the most cells that a sparse matrix is ever expanded to
 EIGEN_SIZE = 6_000  # the largest matrix whose eigenvectors are sought
+KEPT_ROWS = 5_000  # the most series whose distances are all kept
 BLOCK_CELLS = 1 << 18  # distances held at once by a blocked pass
 
 
@@ -41,6 +42,7 @@ class Space:
     exact_graph: bool = False  # whether neighbours must be exact, however many the rows
     origin: tuple[Space, Indices] | None = field(default=None, repr=False)  # if it was taken
     memo: Memo = field(default_factory=Memo, repr=False)
+    weights: Floats | None = None  # how many rows each stands for; None is 1 for all
 
     @property
     def points(self) -> Points:
@@ -64,7 +66,7 @@ class Space:
 
     @property
     def traits(self) -> Metric:
-        return METRICS[self.metric]
+        return get_metric(self.metric)
 
     @property
     def has_means(self) -> bool:
@@ -92,7 +94,9 @@ class Space:
         """Some of the rows. Of the user's graph they keep the edges among themselves."""
         points = self._rows(rows) if self.has_coordinates else self.points[np.ix_(rows, rows)]
         graph = None if self.graph is None else self.graph[rows][:, rows]
-        return Space(points, self.metric, self.variables, graph, self.exact_graph, (self, rows))
+        taken = Space(points, self.metric, self.variables, graph, self.exact_graph, (self, rows))
+        taken.weights = None if self.weights is None else self.weights[rows]
+        return taken
 
     def detached(self) -> Space:
         """Without its origin, so that the origin's cache can hold it and make no cycle."""
@@ -106,8 +110,21 @@ class Space:
         """A function from row numbers to their distances to the rows `targets`."""
         if not self.has_coordinates:
             return lambda rows: self.points[np.ix_(rows, targets)]
+        if self.traits.of_series and (kept := self._kept_distances) is not None:
+            return lambda rows: kept[np.ix_(rows, targets)]
         measure = distances_to(self._rows(targets), self.metric)
         return lambda rows: measure(self._rows(rows))
+
+    @property
+    def _kept_distances(self) -> Floats | None:
+        """All of them, where they cost far more than reading: once, for every resample too."""
+
+        def measure() -> Floats | None:
+            if self.origin and (whole := self.origin[0]._kept_distances) is not None:
+                return whole[np.ix_(self.origin[1], self.origin[1])]
+            return all_distances(self.points, self.metric) if self.n <= KEPT_ROWS else None
+
+        return self.cached("all distances", measure)
 
     def map_blocks(
         self,
@@ -183,6 +200,8 @@ class Space:
         """A number that no distance exceeds."""
         if not self.has_coordinates:
             return self.extent
+        if self.traits.of_series:  # no warping is worse than none
+            return float(np.linalg.norm(self.bounds[1] - self.bounds[0]))
         if self.has_blanks or self.traits.formula == BRAY_CURTIS:
             return 1.0  # these break the triangle inequality, on which the bound below rests
         first = self.distances_to(np.arange(1))
@@ -221,7 +240,7 @@ class Space:
         cells = self.points.nnz if self.is_sparse else self.n * self.m
         wide = cells > 3 * self.n**2 or (self.is_sparse and self.n <= min(self.m, 300))
         if self.has_means and wide and self.n <= EIGEN_SIZE and self.principal_squares.size:
-            return Space(self.principal, self.metric, graph=self.graph)
+            return Space(self.principal, self.metric, graph=self.graph, weights=self.weights)
         return None
 
     def count_distinct(self, enough: int) -> int:
@@ -243,6 +262,7 @@ def make_space(
     metric: str = "euclidean",
     variables: tuple[Variable, ...] = (),
     graph: Points | None = None,
+    weights: Floats | None = None,
 ) -> Space:
     """The space of finite `data` under `metric`.
 
@@ -250,7 +270,7 @@ def make_space(
     marks a blank.
     """
     traits = get_metric(metric)
-    if is_narrow(data) and takes_narrow(traits):
+    if is_narrow(data) and traits.takes_narrow and weights is None:
         rows = NarrowRows(np.ascontiguousarray(data, np.float32), traits.unit_rows)
         return Space(rows, metric, variables, tidy_graph(graph, len(rows)))
     if hasattr(data, "tocsr"):
@@ -272,13 +292,8 @@ def make_space(
         points[constant] = 0
     if traits.unit_rows:
         points = _unit_rows(points)
-    space = Space(points, metric, variables, tidy_graph(graph, points.shape[0]))
+    space = Space(points, metric, variables, tidy_graph(graph, points.shape[0]), weights=weights)
     return _densified(space) if space.is_sparse and _lies_far_from_zero(space) else space
-
-
-def takes_narrow(metric: Metric) -> bool:
-    """Whether large float32 data can stay so: the metric at most changes the rows' lengths."""
-    return metric.has_means and not metric.centred_rows
 
 
 def tidy_graph(graph: Points | None, n: int) -> Points | None:
@@ -310,13 +325,14 @@ def _densified(space: Space) -> Space:
             "A column of this sparse matrix lies so far from zero that distances would lose their "
             "digits. Subtract its mean, or leave it out."
         )
-    return Space(space.dense, space.metric, space.variables, space.graph)
+    return Space(space.dense, space.metric, space.variables, space.graph, weights=space.weights)
 
 
 def _tidy_sparse(data: Any, metric: str) -> Points:
     from scipy import sparse
 
-    if METRICS[metric].centred_rows or not METRICS[metric].has_coordinates:
+    traits = get_metric(metric)
+    if traits.centred_rows or traits.of_series or not traits.has_coordinates:
         if data.shape[0] * data.shape[1] > DENSE_CELLS:
             raise InputError(
                 f"metric={metric} would make this {data.shape[0]:,} × {data.shape[1]:,} sparse "

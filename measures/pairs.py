@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..common.base import Floats, Indices, Labels, Score, Undefined
+from ..geometry.sampling import sample_rows
 from .estimates import EXACT_PAIR_ROWS, LEAST_PER_CLUSTER, jackknife, stratified_rows
 from .pair_pass import Between, finest_unit, sum_pairs
 from .partition import Partition
@@ -35,14 +36,14 @@ class RowSums:
     between: Between | None = None  # and only from all rows
 
     @classmethod
-    def of(cls, p: Partition, sums: Floats, full: bool = False) -> "RowSums":
-        """From every row's total distance to each cluster. It overwrites `sums`."""
-        rows = np.arange(p.n)
-        overall, own = sums.sum(axis=1), sums[rows, p.labels]
-        modelled = np.einsum("ic,ic->i", sums, p.centroid_distances[p.labels]) if full else None
-        sums /= p.sizes
-        sums[rows, p.labels] = np.inf
-        return cls(rows, p.labels, p.sizes, overall, own, sums.min(axis=1), modelled)
+    def of(cls, p: Partition, rows: Indices, sums: Floats, full: bool = False) -> "RowSums":
+        """From those rows' total distances to each cluster. It overwrites `sums`."""
+        places, labels = np.arange(len(rows)), p.labels[rows]
+        overall, own = sums.sum(axis=1), sums[places, labels]
+        modelled = np.einsum("ic,ic->i", sums, p.centroid_distances[labels]) if full else None
+        sums /= p.masses
+        sums[places, labels] = np.inf
+        return cls(rows, labels, p.masses, overall, own, sums.min(axis=1), modelled)
 
     def total(self, values: Floats) -> float:
         """The sum of a quantity over all rows, from its `values` on these."""
@@ -101,8 +102,28 @@ def row_sums(p: Partition, exact: bool = False, full: bool = False) -> RowSums:
         sums *= sums
         sums *= p.sizes / 2
         sums += p.cluster_squares / 2
-        return RowSums.of(p, sums, full)
+        return RowSums.of(p, np.arange(p.n), sums, full)
     return _shared_pass(p, exact or p.n <= EXACT_PAIR_ROWS, full)
+
+
+def weighted_row_sums(p: Partition, exact: bool) -> RowSums:
+    """With each distance counted by the other row's weight. On large data, for a uniform sample."""
+    n, weights = p.n, p.weights
+    rows = sample_rows(n, n if exact or n <= EXACT_PAIR_ROWS else 2 * ESTIMATE_ROWS, "weighted")
+
+    def summed(partitions: list[Partition]) -> dict[Setting, RowSums]:
+        members = np.hstack([each.labels[:, None] == np.arange(each.k) for each in partitions])
+        shares = members * np.reshape(weights, (-1, 1))  # type: ignore[arg-type]
+        sums = np.concatenate(p.space.map_blocks(lambda _, block: block @ shares, rows))
+        parts = np.split(sums, np.cumsum([each.k for each in partitions]), axis=1)
+        return {each.setting: RowSums.of(each, rows, own) for each, own in zip(partitions, parts)}
+
+    def of_settings(settings: list[Setting]) -> dict[Setting, RowSums]:
+        return summed([each for each in p.sweep.partitions(settings) if not each.has_noise])
+
+    if p.has_noise:  # it has rows of its own
+        return summed([p])[p.setting]
+    return p.sweep.for_every_setting(("weighted sums", exact), p.setting, of_settings)
 
 
 def from_row_sums(

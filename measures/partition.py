@@ -38,6 +38,9 @@ class Partition:
     n, m, k : int
         The numbers of rows, columns and clusters.
     sizes : ndarray of shape (k,)
+    weights : ndarray of shape (n,), or None
+        With ``dataset.weight``, how many rows each stands for. The sums of squares and the
+        centroids follow them, and `mass` and `masses` take the place of `n` and `sizes`.
     members : list of ndarray
         Each cluster's rows.
     within, between, total : float
@@ -90,6 +93,22 @@ class Partition:
     def m(self) -> int:
         return self.space.m
 
+    @property
+    def weights(self) -> Floats | None:
+        return None if self.sweep.space.weights is None else self.space.weights
+
+    @lazy
+    def masses(self) -> Floats:
+        return self.sizes if self.weights is None else np.bincount(self.labels, self.weights)
+
+    @property
+    def mass(self) -> float:
+        return self.n if self.weights is None else float(self.masses.sum())
+
+    def sums(self, values: Floats) -> Floats:
+        """For each cluster, the weighted sum of its rows' `values`."""
+        return np.bincount(self.labels, values if self.weights is None else values * self.weights)
+
     @lazy
     def members(self) -> list[Indices]:
         return members(self.labels)
@@ -129,7 +148,7 @@ class Partition:
     def scatter(self) -> Scatter:
         if not self.space.has_means:
             raise Undefined(f"it needs cluster means, which metric={self.space.metric} lacks")
-        return scatter(self.space.held, self.labels, self.k)
+        return scatter(self.space.held, self.labels, self.k, self.weights)
 
     @property
     def centroids(self) -> Floats:
@@ -163,7 +182,7 @@ class Partition:
     @lazy
     def spreads(self) -> Floats:
         """Each cluster's mean distance to its centroid."""
-        return np.bincount(self.labels, self.offsets) / self.sizes
+        return self.sums(self.offsets) / self.masses
 
     def to_centroids(self) -> Floats:
         """Each row's distance to every centroid."""

@@ -52,6 +52,7 @@ class Measure:
     memory: Estimate = no_memory
     work: Estimate = one_reading
     uses_graph: bool = False
+    takes_weights: bool = False
 
     @property
     def options(self) -> Mapping[str, Any]:
@@ -112,6 +113,7 @@ def register_measure(
     memory: Estimate = no_memory,
     work: Estimate = one_reading,
     uses_graph: bool = False,
+    takes_weights: bool = False,
 ) -> Any:
     """Declare a measure. Use it as a decorator, with or without arguments.
 
@@ -156,6 +158,8 @@ def register_measure(
         share that cost, so ``--plan`` counts it once.
     uses_graph : bool
         Whether a neighbour graph that comes with the data replaces its option ``neighbours``.
+    takes_weights : bool
+        Whether it follows the partition's `weights`. If not, it is undefined on weighted data.
 
     Returns
     -------
@@ -214,6 +218,7 @@ def register_measure(
             memory,
             work,
             uses_graph,
+            takes_weights,
         )
         return function
 

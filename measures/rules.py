@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Any, Literal
 
 from ..common.base import InputError, Score, require_known
@@ -13,6 +13,7 @@ from .settings import Setting, in_order, k_of, name_of
 
 Ties = Literal["smallest", "largest"]
 AT_THE_TOP = "at the top of the range"
+LEAST_SAG = 0.15  # of a curve's whole fall, below which it is too straight to level off
 
 
 class NoPick(Exception):
@@ -176,7 +177,19 @@ def maximum(curve: Curve, *, tolerance: Share = 0.0, ties: Ties = "smallest") ->
     return _best(curve.candidates, tolerance, ties)
 
 
-@_rule("min", "lowest value")
+def _levelling_off(curve: Curve, k: int) -> str | None:
+    """Of a curve that falls throughout, the k farthest under its chord (Satopää et al. 2011)."""
+    ks, values = list(curve.candidates), list(curve.candidates.values())
+    falls = all(math.isfinite(a) and a > b > -math.inf for a, b in pairwise(values))
+    if not (k == curve.k_max and len(ks) >= 4 and falls):
+        return None
+    slope = (values[-1] - values[0]) / (k - ks[0])
+    sags = {each: values[0] + slope * (each - ks[0]) - value for each, value in zip(ks, values)}
+    is_bent = sags[bend := _best(sags)] > LEAST_SAG * (values[0] - values[-1])
+    return f"its gains level off at k = {bend}" if is_bent else None
+
+
+@_rule("min", "lowest value", remark=_levelling_off)
 def minimum(curve: Curve, *, tolerance: Share = 0.0, ties: Ties = "smallest") -> int:
     """The lowest value; those within `tolerance` of it are tied."""
     return _best({k: -value for k, value in curve.candidates.items()}, tolerance, ties)

@@ -295,6 +295,8 @@ def _subject(sweep: Sweep, measure: Measure, setting: Setting, reference: int) -
     """What the measure is called with, once its domain has been checked."""
     if sweep.space.beyond_arithmetic:
         raise Undefined("the data's spread is too large or too small to square; rescale it")
+    if sweep.space.weights is not None and not measure.takes_weights:
+        raise Undefined("it cannot take weights")
     if measure.kind == "external":
         return _against_truth(sweep.partition(setting), reference)
     if "means" in measure.needs and not sweep.space.has_means:

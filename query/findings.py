@@ -32,7 +32,7 @@ from .summary import RunSummary, summary_of
 if TYPE_CHECKING:
     from ..datasets import Dataset
 
-DESCRIPTION_VERSION = 2  # raised when a description's figures or its model change
+DESCRIPTION_VERSION = 3  # raised when a description's figures or its model change
 
 
 @dataclass(eq=False)

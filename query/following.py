@@ -100,7 +100,7 @@ def _shares(step: _Step, tracks: list[int], lineage: Lineage | None) -> Iterator
         )
         yield _head(step, tracks, code) | {
             "rows": size,
-            "share": size / len(step.clustering.labels),
+            "share": step.clustering.shares[code],
             "change": change and change.kind,
             "previous_clusters": ", ".join(map(str, sources)) or None,
         }

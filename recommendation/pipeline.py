@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..common.base import Indices, Points
+from ..common.base import Floats, Indices, Points
 from ..common.memo import lazy
 from ..geometry.metrics import get_metric
 from ..geometry.stacks import adjusted_rands
@@ -55,6 +55,7 @@ class Search:
         *,
         variables: tuple[Variable, ...] = (),
         graph: Points | None = None,
+        weights: Floats | None = None,
         min_size: float | None = None,
         storable_rows: Indices | None = None,
     ) -> "Search":
@@ -62,7 +63,8 @@ class Search:
 
         `min_size` is the least share or number of rows in a cluster.
         """
-        data, limits = Data(X, metric, variables, graph), make_limits(ks, min_size, X.shape[0])
+        data = Data(X, metric, variables, graph, weights)
+        limits = make_limits(ks, min_size, X.shape[0])
         return cls(data, limits, load_model(model), seed, storable_rows)
 
     def __getstate__(self) -> dict[str, Any]:

@@ -40,6 +40,7 @@ def plot(
     size: tuple[float, float] | None = None,
     headline: bool = True,
     projection: str = "auto",
+    colour: str | None = None,
     **filters: Any,
 ) -> Figure:
     """Draw one picture of a run, or of many.
@@ -47,10 +48,10 @@ def plot(
     Parameters
     ----------
     kind : str
-        Of one partition: ``scatter``, ``silhouettes``, ``splits``, ``levels`` or ``consensus``.
-        Of one run: ``curves``, ``votes``, ``stability``, ``cdf`` or ``delta_area``. Of many runs:
-        ``history``, ``solutions``, ``hits``, ``ranks``, ``datasets``, ``agreement`` or
-        ``surrogates``. Or ``axioms``.
+        Of one partition: ``scatter``, ``silhouettes``, ``series``, ``splits``, ``levels`` or
+        ``consensus``. Of one run: ``curves``, ``votes``, ``dendrogram``, ``stability``, ``cdf``
+        or ``delta_area``. Of many runs: ``history``, ``solutions``, ``hits``, ``ranks``,
+        ``datasets``, ``agreement`` or ``surrogates``. Or ``axioms``.
     source : str, path, Results, Selection or Recommendation, optional
         A database, by default ``$WHICHK_DB`` or ``whichk.db``, or a result that is in hand.
     k, setting, level : optional
@@ -64,6 +65,8 @@ def plot(
     projection : {"auto", "linear", "neighbours"}
         For ``scatter``: the best plane through the rows, or a map that keeps neighbours together.
         ``auto`` takes the map only where it shows the clusters clearly better.
+    colour : str, optional
+        For ``scatter`` and ``splits``: any column of the data, to colour by in place of clusters.
     **filters
         Those of `Results.picks` and, for their own pictures, the arguments of `Results.compare`
         and `Results.surrogates`.
@@ -96,7 +99,7 @@ def plot(
             f"Give a width and a height, each from {SMALLEST} to {LARGEST} inches; not {size!r}."
         )
     wanted = Wanted(k, None, setting, level)
-    figure = draw(kind, source, wanted, listed(criterion), projection, **filters)
+    figure = draw(kind, source, wanted, listed(criterion), projection, colour, **filters)
     return style.framed(figure, (sides[0], sides[1]) if sides else None, headline)
 
 

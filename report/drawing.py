@@ -16,15 +16,17 @@ from ..query.solutions import solutions
 from ..query.surrogates import surrogates
 from ..storage.records import RunRecord
 from .consensus import matrix_at
+from .kinds import COLOURED
 from .plots import clusters, comparison, consensus, curves, measures, splits, stability
+from .plots.dendrogram import dendrogram
 from .plots.history import history as plot_history
 from .plots.mean_curves import mean_curves
+from .plots.series import series
 from .plots.solutions import solutions as plot_solutions
 from .sources import database_of, findings_in, one_run_of, swept_run
 from .style import Picture
 
 MOST_VERSIONS = 100  # the last ones, in a picture of a history
-_OF_NESTING = {"splits": splits.splits, "levels": splits.levels}
 _OF_CRITERIA: dict[str, Callable[[RunRecord, Answer, list[str]], Picture]] = {
     "curves": curves.curves,
     "votes": curves.votes,
@@ -38,15 +40,28 @@ _OF_A_VIEW: dict[str, tuple[str, Callable[[Comparison], Picture]]] = {
     "agreement": ("agreement", comparison.agreement),
 }
 _OF_MANY_RUNS = (*_OF_A_VIEW, "solutions", "surrogates", "axioms")
-_WHATEVER_THE_CLUSTERER = ("scatter", "silhouettes", "levels")  # of a shared recommendation
+_WHATEVER_THE_CLUSTERER = (
+    "scatter",
+    "silhouettes",
+    "series",
+    "levels",
+)  # of a shared recommendation
 
 
 def draw(
-    kind: str, source: Any, wanted: Wanted, names: list[str], projection: str, **filters: Any
+    kind: str,
+    source: Any,
+    wanted: Wanted,
+    names: list[str],
+    projection: str,
+    colour: str | None,
+    **filters: Any,
 ) -> Picture:
     """`names` are criteria: those to show or, in a picture of one partition, the one that picks."""
     if projection != "auto" and kind != "scatter":
         raise InputError(f"Only the plot scatter has a projection, so leave it out of {kind}.")
+    if colour and kind not in COLOURED:
+        raise InputError(f"Only the plots {listing(COLOURED)} take a colour, not {kind}.")
     if kind == "history":
         return _history(source, wanted, names, filters)
     if kind in _OF_MANY_RUNS:
@@ -66,12 +81,16 @@ def draw(
         return _OF_EVERY_CONSENSUS[kind](swept_run(found), _marked(found, wanted))
     if kind == "consensus":
         return consensus.heat_map(*matrix_at(found, wanted))
+    if kind == "dendrogram":
+        return dendrogram(found, wanted)
     clustering = found.clustering(wanted)
-    if kind in _OF_NESTING:
-        return _OF_NESTING[kind](found, clustering)
-    if kind == "scatter":
-        return clusters.scatter(clustering, projection)
-    return clusters.silhouettes(clustering)
+    return {
+        "scatter": lambda: clusters.scatter(clustering, projection, colour=colour),
+        "splits": lambda: splits.splits(found, clustering, colour),
+        "levels": lambda: splits.levels(found, clustering),
+        "series": lambda: series(clustering),
+        "silhouettes": lambda: clusters.silhouettes(clustering),
+    }[kind]()
 
 
 def _history(source: Any, wanted: Wanted, names: list[str], filters: dict[str, Any]) -> Picture:

@@ -2,11 +2,14 @@
 
 FORMATS = ("png", "svg", "pdf")
 PROJECTIONS = ("auto", "linear", "neighbours")
+COLOURED = ("scatter", "splits")  # which any column can colour
 KINDS = {
     "curves": "each criterion over k or the swept value, with error bars and its pick",
     "votes": "how many criteria pick each k",
     "scatter": "the rows in two dimensions, by cluster",
     "silhouettes": "how well each row fits its cluster",
+    "series": "each cluster's curve, where the columns are the steps of one series",
+    "dendrogram": "a linkage's tree, with the criteria's picks",
     "splits": "how clusters split as k grows",
     "levels": "how the recommendation's levels nest",
     "stability": "the spread of each stability method's repeats",

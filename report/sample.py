@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..common.base import NOISE, Floats, Indices, InputError, Labels
+from ..datasets.columns.circles import unwrapped
 from ..geometry.assigning.assigners import NearestExemplar
 from ..geometry.neighbours.density import stand_ins
 from ..geometry.neighbours.graphs import neighbours
@@ -34,6 +35,8 @@ class Flat:
     places: Floats
     axes: list[str]  # empty for a map, whose axes mean nothing
     method: str
+    circles: tuple[list[float] | None, ...] = ()  # by axis, as in `Recipe.circles`
+    aspect: float | None = None  # of places, a degree of latitude over one of longitude
 
 
 def sample_note(data: PreparationRecord, used: int) -> str:
@@ -84,7 +87,15 @@ def _own_columns(data: PreparationRecord, space: Space) -> Flat | None:
     if not space.has_coordinates or recipe.width > 2 or recipe.levels or space.has_blanks:
         return None
     values = Space(recipe.decode(data.sample.values)).dense
-    return Flat(data.sample.rows, values, recipe.features, "In the data's own units")
+    names, aspect = recipe.features, None
+    if space.traits.on_sphere:  # the longitude goes across
+        order = [0, 1] if names[0] in recipe.circles else [1, 0]
+        names, values = [names[j] for j in order], values[:, order]
+        aspect = 1 / max(np.cos(np.radians(np.median(values[:, 1]))), 0.2)
+    circles = tuple(map(recipe.circles.get, names))
+    columns = [unwrapped(own, each[1]) if each else own for own, each in zip(values.T, circles)]
+    method = "In the data's own units"
+    return Flat(data.sample.rows, np.column_stack(columns), names, method, circles, aspect)
 
 
 def _plane(space: Space, detail: str) -> Flat:

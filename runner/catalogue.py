@@ -26,6 +26,7 @@ def measures() -> Records:
             "says_one": each.rule and each.says_one(each.rule),
             "presets": ", ".join(p for p in registry.PRESETS if each.rule and p in each.presets),
             "options": _options(each.function),
+            "weights": each.takes_weights,
             "cost": each.cost,
             "source": each.source,
         }
@@ -48,6 +49,7 @@ def clusterers() -> Records:
             "name": each.name,
             "options": _options(each.function),
             "metrics": "all" if each.metrics == tuple(METRICS) else ", ".join(each.metrics),
+            "weights": each.takes_weights,
             "summary": _summary(each.function),
         }
         for _, each in sorted(registered().items())

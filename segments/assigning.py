@@ -49,7 +49,8 @@ def _centres(clustering: "Clustering") -> list[Exemplars]:
     data, k = clustering.data.preparation, clustering.k
     space, labels = Space(data.sample.points, data.metric), clustering.labels[data.sample.rows]
     if clustering.origin.classifier != "medoid" and space.has_means:
-        return [(scatter(space.points, labels, k).centroids, np.arange(k))]
+        weights = clustering.data.weights_of(data.sample.rows)
+        return [(scatter(space.points, labels, k, weights).centroids, np.arange(k))]
     rows = np.flatnonzero(labels != NOISE)
     return [(space.points[rows[medoids(space, rows, {k: labels[rows]})[0]]], np.arange(k))]
 

@@ -86,6 +86,12 @@ class Clustering:
         return np.bincount(self.labels + 1, minlength=self.k + 1)[1:].tolist()
 
     @cached_property
+    def shares(self) -> list[float]:
+        """Of all the rows, noise included, by their weights."""
+        masses = np.bincount(self.labels + 1, self.data.weights, self.k + 1)
+        return (masses[1:] / masses.sum()).tolist()
+
+    @cached_property
     def identity(self) -> str:
         """Equal for the same clusters of the same data, however they were come by."""
         return identity_of(self.data.preparation.dataset.version, self.labels)

@@ -137,3 +137,16 @@ class ClusteredData:
         if stored is not None and len(stored):
             return stored
         return self.dataset.blanks if self.dataset else None
+
+    @cached_property
+    def weights(self) -> Floats | None:
+        """Of all the rows; None if they have none."""
+        stored = self.preparation.sample.weights
+        if stored is None or len(stored):
+            return stored
+        if not self.dataset:
+            raise InputError(f"{self.lack} So the rows' weights are not known.")
+        return self.dataset.weights
+
+    def weights_of(self, rows: Indices) -> Floats | None:
+        return None if not len(rows) or self.weights is None else self.weights[rows]

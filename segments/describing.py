@@ -6,16 +6,25 @@ from dataclasses import replace
 import numpy as np
 
 from ..common.base import NOISE, Indices, Labels, Points
-from ..datasets.columns.attributes import Attribute, feature_attributes
+from ..datasets.columns.attributes import (
+    Attribute,
+    as_answers,
+    feature_attributes,
+    is_stepped,
+    variables_of,
+)
 from ..geometry.assigning.exemplars import FEWEST_IN_A_MEAN
 from ..geometry.labels import members
+from ..geometry.models.latent_classes import refine_latent_classes
 from ..geometry.narrow import as_array
+from ..geometry.space import make_space
 from .clustering import Clustering
 from .data import ClusteredData
-from .description import Cluster, Description, Feature
+from .description import Cluster, Description, Feature, Series
 from .membership.fitting import modelled_rows
 from .preparation import PreparationRecord
-from .profile.features import features_of, marker_columns, told_apart, traits
+from .profile.features import Rows, features_of, marker_columns, told_apart, traits
+from .profile.series import is_series, series_of
 from .profile.terms import distinctive_terms
 from .stability import stability_of
 
@@ -30,18 +39,21 @@ def describe(clustering: Clustering) -> Description:
     data, labels, k = clustering.data, clustering.labels, clustering.k
     rows, (features, markers) = _profiled_rows(data), own_features(clustering)
     genes, gene_markers = _gene_features(data, labels, k)
-    others = sorted(_other_features(data, labels, k) + genes, key=lambda each: -each.explained)
+    others, series = _other_features(data, labels, k), _series(clustering)
+    others = sorted(others + genes, key=lambda each: -each.explained) if genes else others
     markers = markers or gene_markers or [[] for _ in range(k)]
     terms, (stability, errors, stability_note) = _terms(data, labels, k), stability_of(clustering)
     words = [
         _in_words(terms[c], markers[c], traits(features, c), traits(others, c), k) for c in range(k)
     ]
+    if series and k > 1:
+        words = [shape or text for shape, text in zip(series.shapes, words)]
     words = told_apart(words, features) if len(rows) else ["not described without the data"] * k
     clusters = [
         Cluster(
             id=name,
             size=size,
-            share=size / len(labels),
+            share=clustering.shares[c],
             description=words[c],
             stability=_known(stability[c]),
             stability_error=_known(errors[c]),
@@ -51,11 +63,11 @@ def describe(clustering: Clustering) -> Description:
         )
         for c, (name, size) in enumerate(zip(clustering.ids, clustering.sizes))
     ]
-    notes = _notes(data, len(rows), len(labels), bool(features))
+    notes = _notes(data, len(rows), len(labels), bool(features)) + _entropy_note(clustering)
     found = Description(
         clusters, features + others, len(labels) - sum(clustering.sizes), notes, stability_note
     )
-    return _with_rows(found, clustering)
+    return _with_rows(replace(found, series=series), clustering)
 
 
 def _notes(data: ClusteredData, profiled: int, n: int, has_columns: bool) -> list[str]:
@@ -65,7 +77,23 @@ def _notes(data: ClusteredData, profiled: int, n: int, has_columns: bool) -> lis
         notes.append(f"{data.lack} So {lacking} missing.")
     if has_columns and profiled < n:
         notes.append(f"Medians and shares are from a sample of {profiled:,} of the {n:,} rows.")
+    if data.weights is not None:
+        notes.append(f"Shares and medians are weighted by {data.recipe.weight}; sizes count rows.")
     return notes
+
+
+def _entropy_note(clustering: Clustering) -> list[str]:
+    data = clustering.data
+    if not (_are_latent_classes(clustering) and len(rows := _profiled_rows(data))):
+        return []
+    X, recipe = data.values(rows), data.recipe
+    space = make_space(X, recipe.metric, variables_of(X, recipe), weights=data.weights_of(rows))
+    entropy = refine_latent_classes(space, clustering.labels[rows]).entropy
+    return [f"The classes' entropy is {entropy:.2f}, where 1 would leave no row's class in doubt."]
+
+
+def _are_latent_classes(clustering: Clustering) -> bool:
+    return clustering.origin.clusterer == "latent_class" and clustering.k > 1
 
 
 def _in_words(terms: list[str], markers: list[str], own: str, others: str, k: int) -> str:
@@ -83,15 +111,48 @@ def own_features(clustering: Clustering) -> tuple[list[Feature], list[list[str]]
     """The profile of the clustered columns and, if they are many, each cluster's markers."""
     data, k = clustering.data, clustering.k
     recipe, rows = data.recipe, _profiled_rows(data)
-    labels = clustering.labels[rows]
-    # A summary of a few rows gives them away, unless the database may hold them in any case.
-    fewest = np.full(k, 1 if len(data.storable) == data.n else FEWEST_IN_A_MEAN)
     if not len(rows) or not k or not has_meaningful_columns(data):
         return [], []
-    values = data.values(rows)
-    if recipe.levels or (isinstance(values, np.ndarray) and recipe.width <= MOST_COLUMNS):
-        return features_of(feature_attributes(values, recipe), labels, fewest, True), []
-    return _by_columns(recipe.features, recipe.decode(values), labels, fewest, True)
+    values, own = data.values(rows), _own_rows(clustering, rows)
+    is_survey = recipe.levels or recipe.answers
+    if not (is_survey or (isinstance(values, np.ndarray) and recipe.width <= MOST_COLUMNS)):
+        return _by_columns(recipe.features, recipe.decode(values), own, True)
+    attributes = feature_attributes(values, recipe)
+    if _are_latent_classes(clustering):
+        attributes = tuple(as_answers(each) if _has_steps(each) else each for each in attributes)
+    return features_of(attributes, own, True), []
+
+
+def _has_steps(column: Attribute) -> bool:
+    """Whether latent classes take its numbers as answers. Flags are shares already."""
+    is_number = column.kind == "number" and not column.circle
+    return (
+        is_number
+        and is_stepped(column.values, True)
+        and not set(column.values[np.isfinite(column.values)]) <= {0, 1}
+    )
+
+
+def _own_rows(clustering: Clustering, rows: Indices) -> Rows:
+    data = clustering.data
+    # A summary of a few rows gives them away, unless the database may hold them in any case.
+    fewest = np.full(clustering.k, 1 if len(data.storable) == data.n else FEWEST_IN_A_MEAN)
+    return Rows.of(clustering.labels[rows], fewest, data.weights_of(rows))
+
+
+def _other_rows(data: ClusteredData, labels: Labels, k: int, rows: Indices) -> Rows:
+    """For columns that the database never holds."""
+    return Rows.of(labels[rows], np.full(k, FEWEST_IN_A_MEAN), data.weights_of(rows))
+
+
+def _series(clustering: Clustering) -> Series | None:
+    data, rows = clustering.data, _profiled_rows(clustering.data)
+    if not (len(rows) and clustering.k and has_meaningful_columns(data)):
+        return None
+    values = data.recipe.decode(data.values(rows))
+    if not (isinstance(values, np.ndarray) and is_series(values, data.recipe)):
+        return None
+    return series_of(values, data.recipe.features, _own_rows(clustering, rows))
 
 
 def _gene_features(
@@ -103,24 +164,25 @@ def _gene_features(
         k and dataset and dataset.originals and (found := dataset.originals(dataset.kept[rows]))
     ):
         return [], []
-    return _by_columns(*found, labels[rows], np.full(k, FEWEST_IN_A_MEAN), False)
+    return _by_columns(*found, _other_rows(data, labels, k, rows), False)
 
 
 def _by_columns(
-    names: list[str], values: Points, labels: Labels, fewest: Indices, clustered: bool
+    names: list[str], values: Points, rows: Rows, clustered: bool
 ) -> tuple[list[Feature], list[list[str]]]:
     """Of many columns, only the markers are profiled."""
-    k, shown, markers = len(fewest), np.arange(len(names)), []
+    k, shown, markers = rows.k, np.arange(len(names)), []
     if len(names) > MOST_COLUMNS:
-        has_enough = (np.bincount(labels + 1, minlength=k + 1)[1:] >= fewest) & (k > 1)
+        has_enough = rows.are_enough & (k > 1)
         found = [
-            top if ok else top[:0] for top, ok in zip(marker_columns(values, labels, k), has_enough)
+            top if ok else top[:0]
+            for top, ok in zip(marker_columns(values, rows.labels, k), has_enough)
         ]
         markers = [[names[j] for j in top] for top in found]
         shown = np.unique(np.concatenate([top[: max(MOST_COLUMNS // k, 1)] for top in found]))
     columns = as_array(values[:, shown]).T
     attributes = [Attribute(names[j], "number", each) for j, each in zip(shown, columns)]
-    return features_of(attributes, labels, fewest, clustered), markers
+    return features_of(attributes, rows, clustered), markers
 
 
 def has_meaningful_columns(data: ClusteredData) -> bool:
@@ -140,7 +202,7 @@ def _other_features(data: ClusteredData, labels: Labels, k: int) -> list[Feature
     others = data.dataset.others[: 10 * MOST_COLUMNS]
     rows = data.some(min(PROFILED_ROWS, max(PROFILED_CELLS // (len(others) + 1), FEWEST_PROFILED)))
     attributes = [replace(each, values=each.values[rows]) for each in others]
-    return features_of(attributes, labels[rows], np.full(k, FEWEST_IN_A_MEAN), False)
+    return features_of(attributes, _other_rows(data, labels, k, rows), False)
 
 
 def _terms(data: ClusteredData, labels: Labels, k: int) -> list[list[str]]:

@@ -10,6 +10,8 @@ from ..common.base import Array
 from ..common.wording import number_text
 from ..measures.stability_scale import DOUBTFUL, STABLE
 
+LONGEST_QUESTION = 60
+
 Kind = Literal["number", "date", "share"]
 Verdict = Literal["stable", "fair", "weak", "no gap"]
 
@@ -36,10 +38,21 @@ class Feature:
     explained: float  # the share of its variance that lies between the clusters
     overall: Cell
     cells: list[Cell | None]  # by cluster; None where too few rows have a value
+    question: str | None = None  # the column's wording in a survey
+    is_circular: bool = False  # if so, its effects have no sign
 
     @property
     def title(self) -> str:
         return self.column if self.level is None else f"{self.column} = {self.level}"
+
+    @property
+    def wording(self) -> str:
+        """Its title for a reader. A question's end often tells it from its fellows."""
+        if not (text := self.question):
+            return self.title
+        if len(text) > LONGEST_QUESTION:
+            text = f"{text[: LONGEST_QUESTION // 3].rstrip()}…{text[-LONGEST_QUESTION * 2 // 3 :]}"
+        return f"“{text}”" if self.level is None else f"“{text}” = {self.level}"
 
     def text(self, value: float) -> str:
         """One of its values as people write it."""
@@ -51,10 +64,19 @@ class Feature:
 
 
 @dataclass(frozen=True)
+class Series:
+    """Columns that are the steps of one series."""
+
+    steps: list[str]
+    curves: list[list[list[float]] | None]  # by cluster: the medians, lower and upper quartiles
+    shapes: list[str]  # by cluster, in words
+
+
+@dataclass(frozen=True)
 class Cluster:
     id: int | str  # as `whichk labels` exports it
     size: int
-    share: float  # of all the rows that were clustered, noise included
+    share: float  # of all the rows that were clustered, noise included; by their weights
     description: str  # a few words on what sets it apart
     name: str | None = None  # the user's
     stability: float | None = None  # its mean Jaccard index with its best match in a refit
@@ -93,6 +115,7 @@ class Description:
     notes: list[str]  # whole sentences: what was sampled, and what is missing
     stability_note: str  # how stability was measured, or why it was not
     model: dict[str, Array] = field(default_factory=dict, repr=False, compare=False)  # of its rows
+    series: Series | None = None
 
     def named(self, names: dict[int, str]) -> Description:
         clusters = [replace(each, name=names.get(c)) for c, each in enumerate(self.clusters)]
@@ -129,4 +152,6 @@ class Description:
 
         clusters = [Cluster(**each) for each in summary["clusters"]]
         features = list(map(feature, summary["features"]))
-        return replace(cls(**summary), clusters=clusters, features=features, model=model)
+        series = Series(**summary["series"]) if summary.get("series") else None
+        whole = replace(cls(**summary), clusters=clusters, features=features)
+        return replace(whole, model=model, series=series)

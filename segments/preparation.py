@@ -35,6 +35,7 @@ class StoredSample:
     values: Points  # in the user's own units
     points: Points  # as they were clustered: `Space(points, metric)`
     blanks: Floats | None = None  # see `Dataset.blanks`; 0.2.0 kept none
+    weights: Floats | None = None  # of all the kept rows, not only of these
 
 
 @dataclass

@@ -50,12 +50,12 @@ def cell_text(recipe: Recipe, name: str, value: float) -> str:
     if np.isnan(value):
         return ""
     if name in recipe.levels:
-        return recipe.levels[name][int(value)]
+        return recipe.in_words(name, recipe.levels[name][int(value)])
     if name in recipe.date_formats:
         return str(date(1970, 1, 1) + timedelta(round(value)))
     if recipe.units.get(name) == "%":
         return f"{number_text(100 * value, 6)}%"
-    return number_text(value, 6, commas_from=np.inf)
+    return recipe.in_words(name, number_text(value, 6, commas_from=np.inf))
 
 
 def _highest(dataset: Dataset, values: Floats) -> list[str]:

@@ -8,6 +8,7 @@ from typing import Any
 
 from ..common.base import NOISE
 from ..common.wording import listing
+from ..datasets import Recipe
 from ..datasets.columns.missing import codes_by_column
 from .clustering import Clustering
 from .rules import Condition, Rule, Rules
@@ -35,6 +36,10 @@ class Clause:
             [int(c.value) for c in levels if not c.holds],
             all(c.takes_blanks for c in own),
         )
+
+    def among(self, scale: dict[str, float]) -> list[str]:
+        """The answers that meet it."""
+        return [answer for answer, number in scale.items() if self.low <= number < self.high]
 
 
 def _clauses(rule: Rule) -> Iterator[Clause]:
@@ -82,12 +87,15 @@ def _in_words(found: Rules, clause: Clause) -> str:
     low, high = clause.low, clause.high
     if low == math.inf:
         return f"{name} is blank"
+    levels = [recipe.in_words(name, level) for level in recipe.levels.get(name, ())]
     if clause.level is not None:
-        text = f"{name} is {recipe.levels[name][clause.level]}"
+        text = f"{name} is {levels[clause.level]}"
     elif clause.not_levels:
-        text = f"{name} is not {' or '.join(recipe.levels[name][c] for c in clause.not_levels)}"
+        text = f"{name} is not {' or '.join(levels[c] for c in clause.not_levels)}"
     elif (low, high) == (-math.inf, math.inf):
         return f"{name} is not blank"
+    elif name in recipe.scales:
+        text = f"{name} is {' or '.join(clause.among(recipe.answers[name]))}"
     elif clause.column in found.flags:
         text = f"{name} is {int(low > 0)}"
     elif high == math.inf:
@@ -118,6 +126,8 @@ def _in_sql(found: Rules, clause: Clause) -> str:
     recipe = found.recipe
     name = recipe.features[clause.column]
     column = '"' + name.replace('"', '""') + '"'
+    if name in recipe.scales:
+        return _on_scale_in_sql(recipe, clause, f"TRIM(CAST({column} AS TEXT))")
     if name in recipe.levels:  # a table may hold a category as text, numbers or an enum
         is_numeric = all(map(_is_number, recipe.levels[name]))
         column = column if is_numeric else f"NULLIF(TRIM(CAST({column} AS TEXT)), '')"
@@ -147,6 +157,16 @@ def _in_sql(found: Rules, clause: Clause) -> str:
     test = " AND ".join(tests) or f"{column} IS NOT NULL"
     keeps_blanks = recipe.fills or recipe.keeps_blanks
     return f"({test} OR {column} IS NULL)" if clause.takes_blanks and keeps_blanks else test
+
+
+def _on_scale_in_sql(recipe: Recipe, clause: Clause, column: str) -> str:
+    """Any text that is off the scale is a blank."""
+    scale = recipe.answers[recipe.features[clause.column]]
+    meeting = clause.among(scale)
+    if clause.takes_blanks and (recipe.fills or recipe.keeps_blanks):
+        others = ", ".join(_literal(each) for each in scale if each not in meeting)
+        return f"COALESCE({column}, '') NOT IN ({others})" if others else "1 = 1"
+    return f"{column} IN ({', '.join(map(_literal, meeting)) or 'NULL'})"
 
 
 def _literal(text: str) -> str:

@@ -48,9 +48,9 @@ def _measured(clustering: "Clustering", rows: Indices) -> tuple[Indices, Cluster
     if origin.level:
         clusters, refit = best_refit(part, labels)
         return clusters, cluster_stability(*refit)
-    if not (method := loaded_method(origin.config, part.metric)):
+    if not (method := loaded_method(origin.config, part.metric, part.weights is not None)):
         raise Undefined(f"{origin.clusterer} is not loaded here; whichk.select_k can measure it")
-    space = make_space(part.X, part.metric, part.variables, part.graph)
+    space = make_space(part.X, part.metric, part.variables, part.graph, part.weights)
     setting = as_setting(clustering.k, origin.setting)
     return np.arange(clustering.k), cluster_stability(space, method, setting, labels)
 
@@ -61,6 +61,8 @@ def _among(data: ClusteredData, rows: Indices) -> Data:
     graph = dataset.graph_after(data.transform) if dataset else None
     if graph is not None and len(rows) < data.n:
         graph = bridged(graph, rows)
+    weights = data.weights_of(rows)
     if not data.has_coordinates:
-        return Data(np.ascontiguousarray(X[:, rows]), metric, (), graph)
-    return Data(X, metric, data.transform.variables(dataset.variables if dataset else ()), graph)
+        return Data(np.ascontiguousarray(X[:, rows]), metric, (), graph, weights)
+    variables = data.transform.variables(dataset.variables if dataset else ())
+    return Data(X, metric, variables, graph, weights)

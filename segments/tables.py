@@ -62,7 +62,7 @@ def _of_rules(clusterings: Sequence[Clustering]) -> Profile:
 
 def _with_totals(records: Records, clustering: Clustering, totals: Sequence[str]) -> Records:
     for column in totals:
-        from .profile.totals import shares_of_total
+        from .profile.columns import shares_of_total
 
         name, shares = shares_of_total(clustering, column)
         records = [r | {f"{name} (share of total)": each} for r, each in zip(records, shares)]

@@ -110,13 +110,27 @@ def with_current_tables(text):
 
 def registry_tables():
     built_in = [each for each in catalogue.measures() if each["source"]]
-    columns = ["name", "formula", "better", "rule", "says_one", "options", "cost", "source"]
+    columns = [
+        "name",
+        "formula",
+        "better",
+        "rule",
+        "says_one",
+        "weights",
+        "options",
+        "cost",
+        "source",
+    ]
     tables = {
         "rules": table(catalogue.rules(), ["name", "picks", "options"]),
-        "clusterers": table(catalogue.clusterers(), ["name", "summary", "options", "metrics"]),
+        "clusterers": table(
+            catalogue.clusterers(), ["name", "summary", "options", "metrics", "weights"]
+        ),
     }
     for kind in ("internal", "stability", "external"):
-        shown = [c for c in columns if kind != "external" or c not in ("rule", "says_one")]
+        shown = [
+            c for c in columns if kind != "external" or c not in ("rule", "says_one", "weights")
+        ]
         tables[kind] = table([each for each in built_in if each["kind"] == kind], shown)
     return tables
 

@@ -1,7 +1,7 @@
 """A dataset's columns by their type: as variables of its matrix, and in the user's own terms."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -11,6 +11,7 @@ from ...geometry.metrics import get_metric
 from ...geometry.variables import Kind, Variable
 from ..readers.dates import as_days
 from ..readers.table import Column, Table, are_whole, factorize
+from .answers import Scale
 from .recipe import Recipe
 from .roles import column_kind, has_few_values
 
@@ -30,6 +31,9 @@ class Attribute:
     kind: Literal["number", "category", "date"]
     values: Array
     levels: tuple[str, ...] = ()
+    question: str | None = None  # its wording in a survey
+    are_answers: bool = False  # whether the levels are a question's, in their order
+    circle: tuple[float, ...] = ()  # of angles, the least value and the period
 
 
 def variables_of(X: Points, recipe: Recipe) -> tuple[Variable, ...]:
@@ -41,7 +45,9 @@ def variables_of(X: Points, recipe: Recipe) -> tuple[Variable, ...]:
     def kind(name: str, start: int) -> Kind:
         if name in recipe.levels:
             return "categorical" if recipe.one_hot else "ordinal"
-        return "ordinal" if _is_stepped(X[:, start], bool(recipe.gower)) else "numeric"
+        if name in recipe.circles:
+            return "numeric"
+        return "ordinal" if is_stepped(X[:, start], bool(recipe.gower)) else "numeric"
 
     bounds = recipe.bounds.tolist()
     return tuple(
@@ -50,7 +56,7 @@ def variables_of(X: Points, recipe: Recipe) -> tuple[Variable, ...]:
     )
 
 
-def _is_stepped(column: Floats, rescaled: bool) -> bool:
+def is_stepped(column: Floats, rescaled: bool) -> bool:
     """Whether a few whole values recur. Rescaling hides whether they were whole."""
     for values in (column[:200], column):  # the first rows settle most measurements
         values = values[~np.isnan(values)]
@@ -63,16 +69,35 @@ def _is_stepped(column: Floats, rescaled: bool) -> bool:
 def feature_attributes(X: Points, recipe: Recipe) -> tuple[Attribute, ...]:
     if not isinstance(X, np.ndarray) or not get_metric(recipe.metric).has_coordinates:
         return ()
+    columns = zip(recipe.features, recipe.decode(X).T)
+    return tuple(feature_attribute(name, values, recipe) for name, values in columns)
 
-    def attribute(name: str, values: Floats) -> Attribute:
-        if name in recipe.levels:
-            codes = np.nan_to_num(values, nan=-1).astype(np.int32)
-            return Attribute(name, "category", codes, tuple(recipe.levels[name]))
-        if name in recipe.date_formats:
-            return Attribute(name, "date", values.astype("datetime64[D]"))
-        return Attribute(name, "number", values)
 
-    return tuple(map(attribute, recipe.features, recipe.decode(X).T))
+def feature_attribute(name: str, values: Floats, recipe: Recipe) -> Attribute:
+    """`values` are the feature's column of `recipe.decode`."""
+    if name in recipe.levels:
+        codes = np.nan_to_num(values, nan=-1).astype(np.int32)
+        found = Attribute(name, "category", codes, tuple(recipe.levels[name]))
+    elif name in recipe.date_formats:
+        found = Attribute(name, "date", values.astype("datetime64[D]"))
+    else:
+        found = Attribute(name, "number", values, circle=tuple(recipe.circles.get(name, ())))
+    return _in_words(found, recipe.questions.get(name), recipe.answers.get(name, {}))
+
+
+def as_answers(column: Attribute) -> Attribute:
+    """A column with a few numbers as categories, in their order."""
+    codes, levels = factorize(column.values)
+    return replace(column, kind="category", values=codes, levels=tuple(levels), are_answers=True)
+
+
+def _in_words(column: Attribute, question: str | None, answers: Scale) -> Attribute:
+    """With its question, and with its answers in place of their numbers if they are few."""
+    if answers and column.kind == "number" and len(np.unique(column.values)) <= MOST_STEPS + 3:
+        column = as_answers(column)
+    words = {f"{number:g}": answer for answer, number in reversed(answers.items())}
+    levels = tuple(words.get(level, level) for level in column.levels)
+    return replace(column, levels=levels, question=question)
 
 
 def other_attributes(table: Table) -> tuple[Attribute, ...]:
@@ -84,15 +109,22 @@ def other_attributes(table: Table) -> tuple[Attribute, ...]:
 
 def _attribute(table: Table, name: str) -> Attribute | None:
     kind = column_kind(table, name, is_first=False)
+    found = any_attribute(table, name) if kind not in ("id", "empty") else None
+    is_free_text = found and found.kind == "category" and not has_few_values(table, name)
+    return None if is_free_text and kind != "label" else found
+
+
+def any_attribute(table: Table, name: str) -> Attribute:
+    kind, found = column_kind(table, name, is_first=False), None
     if kind == "number":
-        return Attribute(name, "number", table.parse(name)[0].astype(float))
+        found = Attribute(name, "number", table.parse(name)[0].astype(float))
     if kind == "date":
         with suppress(InputError):  # such as a day and month that could be swapped
-            return Attribute(name, "date", as_days(table, name)[0].astype("datetime64[D]"))
-    if kind in ("id", "empty") or not (kind == "label" or has_few_values(table, name)):
-        return None
-    codes, levels = factorize(table.columns[name])
-    return Attribute(name, "category", codes, tuple(levels))
+            found = Attribute(name, "date", as_days(table, name)[0].astype("datetime64[D]"))
+    if not found:
+        codes, levels = factorize(table.columns[name])
+        found = Attribute(name, "category", codes, tuple(levels))
+    return _in_words(found, table.questions.get(name), table.answers.get(name, {}))
 
 
 def known_kinds(column: Column) -> dict[int, str]:

@@ -96,6 +96,7 @@ def _outlying_codes(column: Floats) -> list[int]:
     values, counts = np.unique(column[np.isfinite(column)], return_counts=True)
     is_code = np.isin(np.abs(values), USUAL_CODES)
     usual = values[~is_code]
+    is_abundance = 2 * counts[values == 0].sum() > counts.sum()  # which has a long, thin tail
     if len(usual) < 2 or 2 * counts[is_code].sum() > counts.sum():
         return []
     distance = np.maximum(values - usual[-1], usual[0] - values)
@@ -103,7 +104,7 @@ def _outlying_codes(column: Floats) -> list[int]:
         (values < 0) & (usual[0] >= 0)
     )
     # An 8 or a 9 is too common a number to suspect alone, or among measurements.
-    is_telling = (np.abs(values) > 9) | ((counts > 1) & are_whole(usual))
+    is_telling = (np.abs(values) > 9) | ((counts > 1) & are_whole(usual) & ~is_abundance)
     return values[is_code & stands_out & is_telling].astype(int).tolist()
 
 

@@ -8,10 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from ...common.base import Indices, Points
+from ...common.base import Floats, Indices, Points
+from ...geometry.metrics import EARTH_RADIUS, get_metric
 from ...geometry.narrow import as_array
 from ..readers.limits import check_shape
 from ..readers.table import default_names
+
+DIGITS = 10  # of an angle, so that 23 does not come back as 22.999999999999996
+# These are stored only if they are set, since a recipe is part of a stored key.
+_IF_SET = ("graph", "circles", "answers", "scales", "questions", "weight", "pivot")
 
 
 @dataclass(frozen=True)
@@ -43,6 +48,10 @@ class Recipe:
     gower: Scales | None = None
     units: dict[str, str] = field(default_factory=dict)
     date_formats: dict[str, str] = field(default_factory=dict)  # of the features that are days
+    circles: dict[str, list[float]] = field(default_factory=dict)  # the least value, and the period
+    answers: dict[str, dict[str, float]] = field(default_factory=dict)  # each one's number
+    scales: list[str] = field(default_factory=list)  # the features whose answers came in words
+    questions: dict[str, str] = field(default_factory=dict)
 
     # Where the features were.
     inputs: list[str] = field(default_factory=list)
@@ -52,18 +61,24 @@ class Recipe:
     obsm: str | None = None
     layer: str | None = None
     graph: GraphOrigin | None = None
+    weight: str | None = None
+    pivot: str | None = None
 
     def to_json(self) -> dict[str, Any]:
         plain = {each.name: getattr(self, each.name) for each in fields(self)}
-        del plain["graph"]  # named only if there is one, since a recipe is part of a stored key
-        graph = {"graph": asdict(self.graph)} if self.graph else {}
-        return plain | graph | {"gower": self.gower and asdict(self.gower)}
+        plain |= {name: plain[name] and asdict(plain[name]) for name in ("graph", "gower")}
+        return {name: value for name, value in plain.items() if value or name not in _IF_SET}
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> Recipe:
         gower = Scales(**stored["gower"]) if stored.get("gower") else None
         graph = GraphOrigin(**stored["graph"]) if stored.get("graph") else None
         return cls(**{**stored, "gower": gower, "graph": graph})
+
+    def in_words(self, name: str, value: str) -> str:
+        """The answer that a feature's number stands for, or else that number."""
+        answers = self.answers.get(name, {}).items()
+        return next((answer for answer, number in answers if f"{number:g}" == value), value)
 
     def graph_in_use(self, preprocess: str) -> GraphOrigin | None:
         """One that was merely found in the file does not describe transformed rows."""
@@ -89,10 +104,11 @@ class Recipe:
 
     @property
     def _spread(self) -> dict[str, list[str]]:
-        return self.levels if self.one_hot else {}
+        """The features that take several columns, with a title for each."""
+        return (self.levels if self.one_hot else {}) | dict.fromkeys(self.circles, ["cos", "sin"])
 
     def encode(self, values: Points) -> Points:
-        """Categories as one column of 0 and 1 per value, then everything on Gower's scale."""
+        """Categories as a column of 0 and 1 per value, angles as points, then Gower's scales."""
         if not (self._spread or self.gower):
             return values
         bounds, X = self.bounds, values
@@ -104,6 +120,15 @@ class Recipe:
                 if name in self.levels:
                     marks = values[:, [j]] == np.arange(len(self.levels[name]))
                     X[:, bounds[j] : bounds[j + 1]] = marks
+                elif name in self.circles:
+                    X[:, bounds[j] : bounds[j + 1]] = _on_circle(
+                        values[:, j], self.circles[name][1]
+                    )
+            if get_metric(self.metric).on_sphere:
+                z = bounds[self._latitude]
+                latitudes = np.radians(X[:, z])
+                X *= np.radians(EARTH_RADIUS) * np.cos(latitudes)[:, None]
+                X[:, z] = EARTH_RADIUS * np.sin(latitudes)
             X[np.isnan(values)[:, sources]] = np.nan
         if not self.gower:
             return X
@@ -132,7 +157,28 @@ class Recipe:
             whole = np.rint(values)  # so that 3 does not come back as 2.9999999999999996
             values = np.where(np.abs(values - whole) < 1e-12 * factors, whole, values)
         for j, name in enumerate(self.features):
-            if name in self._spread:
+            if name in self.circles:
+                values[:, j] = _angles(X[:, bounds[j] : bounds[j + 1]], *self.circles[name])
+            elif name in self._spread:
                 marks = X[:, bounds[j] : bounds[j + 1]]
                 values[:, j] = np.where((marks > 0).any(axis=1), marks.argmax(axis=1), np.nan)
+        if get_metric(self.metric).on_sphere:
+            z = bounds[self._latitude]
+            latitudes = np.arctan2(X[:, z], np.hypot(*np.delete(X, z, axis=1).T))
+            values[:, self._latitude] = np.degrees(latitudes).round(DIGITS)
         return values
+
+    @property
+    def _latitude(self) -> int:
+        return int(self.features[0] in self.circles)
+
+
+def _on_circle(values: Floats, period: float) -> Floats:
+    """Its circumference is the period, so that near values keep their difference."""
+    angles = values * (2 * np.pi / period)
+    return np.column_stack([np.cos(angles), np.sin(angles)]) * (period / (2 * np.pi))
+
+
+def _angles(points: Floats, least: float, period: float) -> Floats:
+    turns = np.arctan2(points[:, 1], points[:, 0]) / (2 * np.pi)
+    return (least + (turns * period - least).round(DIGITS) % period).round(DIGITS)

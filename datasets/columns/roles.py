@@ -11,9 +11,11 @@ from ...common.wording import listing
 from ...geometry.metrics import get_metric
 from ..readers.cells import is_date
 from ..readers.dates import are_serial_dates
-from ..readers.table import Table, factorize, find_names, is_pattern
+from ..readers.table import Table, factorize, find_names, is_pattern, words_of
 from ..spec import DatasetSpec
+from .answers import Scale, are_mostly_answers, holds_ticks, platform_columns, scales_of
 from .prose import SAMPLE_CELLS, is_prose
+from .weights import looks_like_weights
 
 MOST_CATEGORIES = 1000
 LEAST_EMBEDDING = 4  # shorter vectors are more likely to be coordinates among other measurements
@@ -51,6 +53,9 @@ _WHY = {
     "empty": "empty",
     "id": "ids or row numbers; dataset.features overrides this",
     "code": "codes, not amounts; dataset.encode makes them count",
+    "ticks": "lists of ticked answers; dataset.encode makes each list a category",
+    "platform": "the survey platform's own; dataset.features overrides this",
+    "weight": "sampling weights, it seems; dataset.weight applies them",
     "label": "class labels; dataset.label or dataset.features overrides this",
 }
 
@@ -62,8 +67,11 @@ class Roles:
     features: list[str] = field(default_factory=list)
     encoded: set[str] = field(default_factory=set)  # the features that are categories
     days: set[str] = field(default_factory=set)  # and those that are dates
+    scales: dict[str, Scale] = field(default_factory=dict)  # and those that are words in order
+    is_worded: bool = False  # whether most columns are answers in words
     text: str | None = None
     prose: str | None = None  # a column of sentences that stands where an id would
+    repeated: list[str] = field(default_factory=list)  # those that may name a long table's objects
     notes: list[str] = field(default_factory=list)
 
     def by_column(self, table: Table) -> dict[str, str]:
@@ -82,19 +90,26 @@ def assign_roles(
     wants_label = spec.label is None and not has_labels
     is_indexed = table.index and table.index[0] and not is_prose(table.index[1])
     wants_id = spec.id is None and not is_indexed
-    embedded = _embedding(table, declared) if guess else set()
+    kinds = _guessed_kinds(table, declared) if guess else {}
+    named_categories = set(roles.encoded)
+    if guess:
+        chosen = [name for name in declared if declared[name] == "feature"]
+        usable = [name for name in kinds if kinds[name] in ("text", "number")]
+        candidates = chosen + (usable if spec.features is None else [])
+        texts = [name for name in candidates if not table.is_numeric(name)]
+        roles.is_worded = are_mostly_answers(table, texts, len(candidates) - len(texts))
+    encode_all = encode_all or roles.is_worded
     left_out = defaultdict(list)
-    for position, name in enumerate(table.columns):
+    for name in table.columns:
         if declared.get(name) == "feature":
             roles.features.append(name)
             is_text = name in table.categories or not table.is_numeric(name)
-            if is_text and name not in roles.days:
+            is_list = not spec.decimal and holds_ticks(table, name)
+            if (is_text or is_list or name in table.nominal) and name not in roles.days:
                 roles.encoded.add(name)
         if name in declared:
             continue
-        kind = column_kind(table, name, position == 0) if guess else "number"
-        if embedded and (kind == "number" or name in embedded):
-            kind = "number" if name in embedded else "beside"
+        kind = kinds.get(name, "number")
         if kind == "prose":
             roles.prose = roles.prose or name
         if kind == "label" and wants_label and not roles.labels:
@@ -106,11 +121,18 @@ def assign_roles(
             continue
         elif kind == "number":
             roles.features.append(name)
+            roles.encoded |= {name} & table.nominal
         elif encode_all and kind in ("text", "code") and has_few_values(table, name):
             roles.features.append(name)
             roles.encoded.add(name)
         else:
             left_out[kind].append(name)
+    if (roles.is_worded or traits.mixed_columns) and not (
+        traits.compares_codes or spec.encode is True
+    ):
+        roles.scales = scales_of(table, sorted(roles.encoded - named_categories - table.nominal))
+        roles.encoded -= roles.scales.keys()
+    roles.repeated = [*left_out.get("id", ()), *left_out.get("text", ())]
     roles.notes += [f"Left out {listing(names)}: {_WHY[kind]}." for kind, names in left_out.items()]
     if not roles.features:
         raise InputError(
@@ -119,6 +141,23 @@ def assign_roles(
             "dataset.delimiter and dataset.header."
         )
     return roles
+
+
+def _guessed_kinds(table: Table, declared: dict[str, str]) -> dict[str, str]:
+    """What each other column holds, in the light of those around it."""
+    embedded, platform, kinds = _embedding(table, declared), platform_columns(table), {}
+    for position, name in enumerate(table.columns):
+        if name in declared:
+            continue
+        kind = "number" if name in embedded else column_kind(table, name, position == 0)
+        if kind == "number" and embedded and name not in embedded:
+            kind = "beside"
+        elif kind != "id" and name in platform:
+            kind = "platform"
+        elif kind == "number" and looks_like_weights(table, name):
+            kind = "weight"
+        kinds[name] = kind
+    return kinds
 
 
 def guessed_label_note(name: str) -> str:
@@ -191,10 +230,12 @@ def _embedding(table: Table, declared: dict[str, str]) -> set[str]:
 
 def column_kind(table: Table, name: str, is_first: bool) -> str:
     """What a column holds: "number", or a key of `_WHY`."""
-    words = _words(name)
+    words = words_of(name)
     values, strays = table.parse(name)
     if np.isnan(values[0]) and not strays.any() and np.isnan(values).all():
         return "empty"
+    if holds_ticks(table, name):
+        return "ticks"
     if name in table.categories or not table.is_numeric(name):
         return _kind_of_text(table, name, words, is_first)
     start = values[:50]
@@ -224,11 +265,7 @@ def column_kind(table: Table, name: str, is_first: bool) -> str:
 
 
 def is_named_as_measurement(name: str) -> bool:
-    return bool(_MEASUREMENT.fullmatch(words := _words(name)) or re.match("(n|num) ", words))
-
-
-def _words(name: str) -> str:
-    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
+    return bool(_MEASUREMENT.fullmatch(words := words_of(name)) or re.match("(n|num) ", words))
 
 
 def _kind_of_text(table: Table, name: str, words: str, is_first: bool) -> str:
@@ -275,7 +312,9 @@ def _counts_rows(values: Floats, words: str, is_first: bool) -> bool:
 
 def _can_name_rows(table: Table, name: str) -> bool:
     """An id such as store_id, which many rows share, does not tell them apart."""
-    if _words(name) == "fid" and "iid" in map(_words, table.columns):  # a family and its members
+    if words_of(name) == "fid" and "iid" in map(
+        words_of, table.columns
+    ):  # a family and its members
         return False
     column = table.columns[name]
     distinct = np.unique(column) if isinstance(column, np.ndarray) else column.unique()

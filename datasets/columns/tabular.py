@@ -14,6 +14,7 @@ from ..readers.dates import as_days
 from ..readers.table import BadCells, Table, are_whole, as_typed, factorize, find_names
 from ..readers.units import require_same_unit, unit_of
 from ..spec import DatasetSpec
+from .answers import Scale, plain_answer
 from .missing import (
     Codes,
     codes_by_column,
@@ -22,6 +23,7 @@ from .missing import (
     without_numbers,
     without_words,
 )
+from .pivoting import long_table_note
 from .recipe import Recipe
 from .roles import MOST_CATEGORIES, Roles, assign_roles
 
@@ -45,6 +47,12 @@ def select_columns(
         roles.notes += near_duplicates_note(f"In {name}, the values", values)
     if levels:
         roles.notes.append(f"Encoded as categories: {listing(list(levels))}.")
+    if roles.scales:
+        roles.notes.append(
+            f"Read as scales, in the order of their answers: {listing(list(roles.scales))}."
+        )
+    if not (roles.id or spec.pivot or spec.features):
+        roles.notes += long_table_note(table, roles.repeated)
     if roles.id and not spec.transpose and roles.id.lower().startswith(("gene", "probe")):
         roles.notes.append("Each gene is a row. To cluster samples, add dataset.transpose=true.")
     if spec.date_format and not roles.days:
@@ -83,10 +91,12 @@ def select_like(table: Table, recipe: Recipe) -> Matrix:
     codes: Codes = {name: declared[name] for name in names if name in declared}
     features = without_numbers(without_words(features, codes), codes)
     formats: dict[str, str | None] = dict(recipe.date_formats)
+    worded = (name for name in recipe.answers if name not in recipe.levels)
+    roles = Roles(features=names, scales={name: recipe.answers[name] for name in worded})
     notes: list[str] = []
     while True:
         try:
-            matrix = _gather(features, Roles(features=names), recipe.levels, formats, recipe.units)
+            matrix = _gather(features, roles, recipe.levels, formats, recipe.units)
             break
         except BadCells as bad:
             if 2 * len(bad.rows) > features.n:  # then the column is at fault, not some rows
@@ -114,6 +124,8 @@ def _gather(
         if name in date_formats:
             days, formats[name] = as_days(table, name, date_formats[name])
             return days
+        if name in roles.scales and not table.is_numeric(name):
+            return _on_scale(table, name, roles.scales[name], notes)
         if name not in levels:
             numbers = table.numbers(name)
             if unit := unit_of(table, name, numbers):
@@ -127,12 +139,16 @@ def _gather(
             notes.append(f"New values of {name} match no known category: {listing(unseen)}.")
         return np.array([*(known.get(value, -1) for value in values), np.nan])[codes]
 
-    by_column = roles.by_column(table)
+    by_column, answers = roles.by_column(table), table.answers | roles.scales
     unused = [n for n, role in by_column.items() if role in ("ignored", "label") or n == roles.text]
     return Matrix(
         values=stacked([feature(name) for name in roles.features]),
         names=roles.features,
         levels=levels,
+        answers={n: own for n in roles.features if (own := answers.get(n))},
+        questions={n: table.questions[n] for n in roles.features if n in table.questions},
+        scales=list(roles.scales),
+        is_worded=roles.is_worded,
         units=units,
         labels=table.columns[roles.labels[0]] if roles.labels else None,
         labelings={name: table.columns[name] for name in roles.labels},
@@ -142,6 +158,14 @@ def _gather(
         text_column=roles.text,
         notes=notes,
     )
+
+
+def _on_scale(table: Table, name: str, scale: Scale, notes: list[str]) -> Floats:
+    codes, answers = factorize(table.columns[name])
+    numbers = {plain_answer(answer): number for answer, number in scale.items()}
+    if others := [each for each in answers if plain_answer(each) not in numbers]:
+        notes.append(f"In {name}, these are off the scale and count as blank: {listing(others)}.")
+    return np.array([*(numbers.get(plain_answer(each), np.nan) for each in answers), np.nan])[codes]
 
 
 def _named(matrix: Matrix, table: Table, id_column: str | None) -> Matrix:

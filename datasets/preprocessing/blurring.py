@@ -38,7 +38,7 @@ def blurred_recipe(recipe: Recipe) -> Recipe:
     """Gower's scales are each column's least and greatest value, which one outlier may all have."""
     if not recipe.gower:
         return recipe
-    is_number = np.array([name not in recipe.levels for name in recipe.features])
+    is_number = np.array([name not in recipe.levels | recipe.circles for name in recipe.features])
     weights = np.array(recipe.gower.weights)
     ranges = np.divide(1 / recipe.width, weights, out=np.zeros_like(weights), where=weights > 0)
     offsets = blurred(recipe.gower.offsets, ranges, EXTREME_ROWS)

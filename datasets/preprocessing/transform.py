@@ -13,7 +13,6 @@ from ...common.combinations import Meaningless
 from ...common.options import option_defaults, resolve_options
 from ...common.targets import TARGET, is_target
 from ...common.wording import listing
-from ...geometry.metrics import get_metric
 from ...geometry.narrow import as_array, is_narrow, row_spans, widened
 from ...geometry.variables import Variable
 from ..matrix import as_points
@@ -26,6 +25,11 @@ DOMINANT_SHARE = 0.9
 SPELLINGS = {"standardise": "standardize", "median_center": "median_centre"}
 NEW = -1  # the origin of a column that a step makes from several
 TRANSFORMER = "transformer"  # the kind of a step that only its own code can apply
+_NO_PREPROCESSING = {
+    "gower": "Gower's distance scales the columns itself",
+    "haversine": "places would leave the globe",
+    "precomputed": "a distance matrix has no coordinates to transform",
+}
 
 
 @dataclass(frozen=True)
@@ -281,10 +285,8 @@ def fit_preprocessing(
     seed: int = 0,
 ) -> tuple[Points, Transform]:
     """`X` after the steps of `spec`, and the transform that does the same to new rows."""
-    wanted, traits = spec.checked_steps(), get_metric(metric)
-    if wanted and (traits.mixed_columns or not traits.has_coordinates):
-        why = "Gower's distance scales the columns itself"
-        why = why if traits.mixed_columns else "a distance matrix has no coordinates to transform"
+    wanted = spec.checked_steps()
+    if wanted and (why := _NO_PREPROCESSING.get(metric)):
         raise Meaningless(
             f"preprocess={spec.name} makes no sense with metric={metric}: {why}. "
             "Use preprocess=none."

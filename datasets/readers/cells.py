@@ -11,9 +11,11 @@ from typing import Any
 
 NO_TEXT = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "?"})
 NO_NUMBER = NO_TEXT | {
-    *("none", "missing", "n.a.", "-nan", "\\n", ".", "..", "-", "--", "–", "—"),
+    *("none", "missing", "n.a.", "-nan", "\\n", ".", "..", ":", "-", "--", "–", "—"),
     *("#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"),
 }
+# A spreadsheet's error in any language. The English ones are also above, for Arrow's parser.
+ERROR = r"^(?:#\S+[!?]|#\S/\S|#nv|err:\d{3})$"
 # Letters need a space beside them, or KR12 would be money.
 _CODES = "usd|eur|gbp|chf|jpy|cny|inr|cad|aud|nzd|brl|mxn|sek|nok|dkk|pln|czk|zar|kr|zł|kč"
 CURRENCY = rf"(?i:(?:us|nz|hk|[acrs])?\$|[€£¥₹₩₽₺]|^(?:{_CODES}) | (?:{_CODES})$)"
@@ -51,7 +53,7 @@ def tidy(text: str) -> str:
 
 
 def is_missing(cell: str) -> bool:
-    return cell.strip().lower() in NO_NUMBER
+    return (text := cell.strip().lower()) in NO_NUMBER or bool(re.match(ERROR, text))
 
 
 def is_date(cell: str) -> bool:

@@ -1,18 +1,20 @@
 """Telling a table's header from its titles and its data."""
 
 import re
+from functools import partial
 from statistics import median_high
 from typing import Any
 
 import numpy as np
 
-from ...common.base import InputError
+from ...common.base import Array, InputError
 from .cells import decimal_marks, is_date, is_missing
 
 Row = list[str]
 
 HEAD_ROWS = 100  # the layout is judged on this many rows
 HEAD_COLUMNS = 60  # and this many columns
+RARE = 0.1  # a sign of a header tells nothing if this share of the rows bear it too
 
 
 def filled(row: Row) -> int:
@@ -60,11 +62,12 @@ def name_row_names(head: list[Row], used: list[int], sample: list[Row], width: i
 
 def first_wide(head: list[Row], used: list[int], sample: list[Row]) -> int:
     """The first row that is not a title or a comment."""
-    least = min(2, median_high(map(filled, sample)))
+    usual = median_high(map(filled, sample))
 
     def is_title(row: Row) -> bool:
         text = next(cell for cell in row if cell.strip())
-        return text.startswith("# ") or (filled(row) < least and _is_word(text))
+        is_short = filled(row) < min(2, usual) or not filled(row[max((usual - 1) // 2, 0) :])
+        return text.startswith("# ") or (is_short and _is_word(text))
 
     return next((i for i in used if not is_title(head[i])), used[0])
 
@@ -123,35 +126,38 @@ def _stands_apart(row: Row, below: list[Row], numeric: list[int]) -> bool:
 
 
 def _names_are_numbers(row: Row, below: list[Row], numeric: list[int], distances: bool) -> bool:
-    """Whether a first row of numbers is a header: years, wavelengths, or pandas' 0, 1, 2."""
-    if not below:
+    """Whether a first row of numbers is a header: years, wavelengths, or pandas' 0, 1, 2.
+
+    It is if it bears a sign of one that the rows below it lack.
+    """
+    cells = [value for each in below for value in _plain_numbers(each, numeric).values()]
+    fractions = any(value % 1 for value in cells) if len(cells) >= 6 else None
+    signs = partial(_signs, numeric=numeric, fractions=fractions, distances=distances)
+    if not (below and (own := signs(row)).any()):
         return False
-    names = _plain_numbers(row, numeric)
-    if not names:
-        return any(is_date(cell) for cell in row[1:]) and _words(row, numeric) > 0
-    steps = np.diff(list(names.values()))
-    ordered = bool((steps > 0).all() or (steps < 0).all())
-    whole = all(row[j].strip().isdigit() for j in names)
-    corner = not row[0].strip() and all(r[0].strip() for r in below)
-    if distances:
-        return corner or _words(row, numeric) > 0
-    if whole and ordered and (corner or _words(row, numeric)):
-        return True
-    data = [_plain_numbers(each, list(names)) for each in below]
-    values = [value for each in data for value in each.values()]
-    fractions = any(value % 1 for value in values)
-    if ordered and len(values) >= 6 and not fractions and any(v % 1 for v in names.values()):
-        return len(names) > 1 or len(row) > 1 and _is_word(row[0])  # resolutions above labels
-    also_ordered = [(np.diff(list(each.values())) * steps[:1].sum() > 0).all() for each in data]
-    if ordered and len(names) >= 8 and np.mean(also_ordered) < 0.1:
-        return True
-    if not (whole and len(names) >= 2 and len(set(steps)) == 1 and steps[0]):
-        return False
-    start = next(iter(names.values()))
-    if 1900 <= start <= 2100:
-        return 2 * sum(1900 <= value <= 2100 for value in values) < len(values)
-    counts = steps[0] == 1 and start in (0, 1)
-    return bool(counts and (fractions or (len(names) >= 4 and np.mean(also_ordered) < 0.5)))
+    return bool((own & (np.mean(list(map(signs, below)), axis=0) < RARE)).any())
+
+
+def _signs(row: Row, numeric: list[int], fractions: bool | None, distances: bool) -> Array:
+    """`fractions` says whether the data have any, if they are enough to tell."""
+    numbers = _plain_numbers(row, numeric)
+    values, has_words = np.array(list(numbers.values())), _words(row, numeric) > 0
+    count, steps = len(values), np.diff(values)
+    in_order = count > 0 and ((steps > 0).all() or (steps < 0).all())
+    are_whole = in_order and all(row[j].strip().isdigit() for j in numbers)
+    is_labelled = (are_whole or (distances and count > 0)) and (has_words or not row[0].strip())
+    are_dates = not count and has_words and any(map(is_date, row[1:]))
+    if distances:  # whose rows may be in order too
+        return np.array([is_labelled, are_dates])
+    has_company = count > 1 or (len(row) > 1 and _is_word(row[0]))
+    are_resolutions = in_order and has_company and fractions is False and (values % 1).any()
+    are_wavelengths = in_order and count >= 8
+    are_years = are_whole and count > 1 and 1900 <= values.min() <= values.max() <= 2100
+    are_positions = are_whole and count > 1 and values[0] in (0, 1) and (steps == 1).all()
+    are_positions = are_positions and (count >= 4 or fractions is True)
+    return np.array(
+        [is_labelled, are_dates, are_resolutions, are_wavelengths, are_years, are_positions]
+    )
 
 
 def _plain_numbers(row: Row, columns: list[int]) -> dict[int, float]:

@@ -1,7 +1,7 @@
 """Finding the table in a grid of cells: its header, and what stands above it."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from statistics import median_high
 
@@ -34,6 +34,7 @@ class Layout:
     decimal: str | None
     notes: list[str] = field(default_factory=list)
     lead: int = 0  # rows between the header and the data
+    wording: Row = field(default_factory=list)  # the first of those
     positions: dict[str, int] = field(default_factory=dict)  # of the table's columns in the grid
 
     def table(self, columns: Sequence[Column]) -> Table:
@@ -47,8 +48,11 @@ class Layout:
             self.notes.append(f"Repeated column names were numbered: {listing(again)}.")
         self.positions = dict(zip(names, used))
         named = {name: columns[j] for name, j in self.positions.items()}
-        has_header = self.header is not None
-        return Table(named, has_header, decimal=self.decimal, notes=self.notes, lead=self.lead)
+        table = Table(named, bool(self.header), decimal=self.decimal, notes=self.notes)
+        for name, j in self.positions.items():  # a unit or a type has fewer words than a question
+            if j < len(self.wording) and len(words := self.wording[j].split()) >= 3:
+                table.questions[name] = " ".join(words)
+        return replace(table, lead=self.lead)
 
 
 def find_layout(head: list[Row], spec: DatasetSpec, distances: bool = False) -> Layout:
@@ -76,7 +80,7 @@ def find_layout(head: list[Row], spec: DatasetSpec, distances: bool = False) -> 
             notes.append("There is no header, so the columns are called x1, x2 and so on.")
     else:
         start = at + 1
-        if not spec.transpose and start in used[:-1] and is_subheader(head[start], numeric):
+        while not spec.transpose and start in used[:-1] and is_subheader(head[start], numeric):
             notes.append(f"Line {start + 1} was read as part of the header, not as data.")
             start += 1
     if above := sum(i < (start if at is None else at) for i in used):
@@ -86,7 +90,8 @@ def find_layout(head: list[Row], spec: DatasetSpec, distances: bool = False) -> 
     decimal = _declared_decimal(spec) or decimal_in(cells)
     # Without a header or a title, rows count from the top, even if their cells are blank.
     lead = start - at - 1 if at is not None else 0 if above else sum(map(bool, head[:start]))
-    return Layout(start, len(header) if header else width, header, decimal, notes, lead)
+    wording = head[at + 1] if at is not None and lead else []
+    return Layout(start, len(header) if header else width, header, decimal, notes, lead, wording)
 
 
 def text_columns(

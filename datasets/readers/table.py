@@ -14,7 +14,7 @@ import numpy as np
 
 from ...common.base import Floats, Indices, InputError, listed, suggestion, unknown
 from ...common.wording import quoted
-from .cells import CURRENCY, DECORATION, NO_NUMBER, NO_TEXT, NUMBER, cell_text, tidy
+from .cells import CURRENCY, DECORATION, ERROR, NO_NUMBER, NO_TEXT, NUMBER, cell_text, tidy
 
 Column: TypeAlias = Any  # a numpy array of numbers, or an Arrow array of text
 
@@ -44,6 +44,10 @@ class Table:
     source: Table | None = None
     rows: Indices | None = None
     height: int = 0  # the number of rows, if there is no column to tell
+    # What a survey's file says of its columns.
+    questions: dict[str, str] = field(default_factory=dict)
+    answers: dict[str, dict[str, float]] = field(default_factory=dict)  # each one's number
+    nominal: frozenset[str] = frozenset()  # columns whose numbers have no order
     _parsed: dict[str, tuple[Floats, Any]] = field(default_factory=dict, init=False, repr=False)
 
     @property
@@ -146,7 +150,8 @@ class Table:
         if pc.all(pc.match_substring_regex(text, "^(?:true|false|na|)$")).as_py():
             text = pc.replace_substring(pc.replace_substring(text, "true", "1"), "false", "0")
         percent = pc.ends_with(text, "%").to_numpy(zero_copy_only=False)
-        filled = pc.invert(pc.is_in(text, pa.array(sorted(NO_NUMBER), text.type)))
+        is_gap = pc.is_in(text, pa.array(sorted(NO_NUMBER), text.type))
+        filled = pc.invert(pc.or_(is_gap, pc.match_substring_regex(text, ERROR)))
         is_money = pc.any(pc.match_substring_regex(text, CURRENCY)).as_py()
         if is_money or pc.any(pc.match_substring_regex(text, r"[^ -~]|[%(]")).as_py():
             text = pc.replace_substring(pc.utf8_normalize(text, "NFKC"), "−", "-")
@@ -196,6 +201,11 @@ def find_name(name: Any, names: Iterable[str]) -> str:
     if not matches:
         raise unknown("column", name, names)
     return matches[0]
+
+
+def words_of(name: str) -> str:
+    """A column's name in lower case, with single spaces between its words."""
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
 
 
 def is_pattern(name: Any, names: Collection[str]) -> bool:

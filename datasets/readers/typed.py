@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from ...common.base import InputError
 from ..spec import DatasetSpec
 from . import files
+from .codebooks import with_codebook
 from .frames import as_frame, from_frame
 from .limits import LIMITS, check_limit, check_table
 from .survey import survey
@@ -123,7 +124,10 @@ def read_stata(path: Path, spec: DatasetSpec) -> Table:
     with pd.read_stata(path, convert_categoricals=False, iterator=True) as reader:
         width = len(reader.variable_labels())
         check_table(reader._nobs, width)  # pandas has no public count of the rows
-        return from_frame(reader.read())
+        table, labels = from_frame(reader.read()), reader.value_labels()
+        # Variables may share a set of labels, and pandas has no public map of which use which.
+        answers = {name: labels.get(own, {}) for name, own in zip(reader._varlist, reader._lbllist)}
+        return with_codebook(table, reader.variable_labels(), answers)
 
 
 def read_spss(path: Path, spec: DatasetSpec) -> Table:
@@ -139,7 +143,9 @@ def read_spss(path: Path, spec: DatasetSpec) -> Table:
         rows = len(read_sav(path, usecols=first, row_limit=LIMITS["rows"] + 1)[0])
     check_table(rows, len(header.column_names))
     check_limit("bytes", rows * sum(header.variable_storage_width.values()))
-    return from_frame(pd.read_spss(path, convert_categoricals=False))
+    table = from_frame(pd.read_spss(path, convert_categoricals=False))
+    answers, measures = header.variable_value_labels, header.variable_measure
+    return with_codebook(table, header.column_names_to_labels, answers, measures)
 
 
 READERS: dict[files.Format, Callable[[Path, DatasetSpec], Table]] = {

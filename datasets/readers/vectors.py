@@ -1,4 +1,4 @@
-"""Vectors that were saved as text, such as an embedding in a CSV file."""
+"""Vectors that were saved as text, such as an embedding or a fingerprint in a CSV file."""
 
 import re
 from dataclasses import replace
@@ -11,6 +11,7 @@ from .table import Column, Table, is_blank
 
 _ENTRY = r"-?\d+\.?\d*(?:[eE][+-]?\d+)?"
 _VECTOR = re.compile(rf"\s*[\[{{]\s*{_ENTRY}(?:[,\s]+{_ENTRY})+\s*[\]}}]\s*")
+_BITS = re.compile(r"\s*[01]{20,}\s*")  # longer than any number that is meant as one
 
 
 def with_vectors_spread(table: Table) -> Table:
@@ -28,12 +29,14 @@ def with_vectors_spread(table: Table) -> Table:
 def _entries(table: Table, name: str) -> Floats | None:
     cells: Column = table.columns[name]
     first = [] if isinstance(cells, np.ndarray) else list(filter(None, cells[:20].to_pylist()))
-    if not first or not _VECTOR.fullmatch(first[0]):
+    if not first or not (_VECTOR.fullmatch(first[0]) or all(map(_BITS.fullmatch, first))):
         return None
     import pyarrow.compute as pc
 
     rows = np.flatnonzero(~is_blank(cells))
     bare = pc.replace_substring(pc.utf8_trim(cells.take(rows), "[]{} \t\r\n"), ",", " ")
+    if _BITS.fullmatch(first[0]):
+        bare = pc.utf8_rtrim_whitespace(pc.replace_substring_regex(bare, "(.)", r"\1 "))
     entries = pc.utf8_split_whitespace(bare)
     lengths = pc.list_value_length(entries).to_numpy()
     width = int(np.median(lengths))

@@ -27,7 +27,7 @@ def exemplars(
     by_centroid, groups, owners = classifier in ("centroid", "dlda") and space.has_means, [], []
     sizes = cluster_sizes(labels)
     if by_centroid and len(storable) and sizes.min() >= FEWEST_IN_A_MEAN:
-        centroids = scatter(space.held, labels, len(sizes)).centroids
+        centroids = scatter(space.held, labels, len(sizes), space.weights).centroids
         return {"points": centroids, "labels": np.arange(len(sizes))}
     for cluster, rows in enumerate(members(labels)):
         stored = np.intersect1d(rows, storable, assume_unique=True)

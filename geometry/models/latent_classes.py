@@ -124,10 +124,16 @@ class Patterns(NamedTuple):
     weighted: Floats  # times the number of rows with that pattern, which is thus the first column
     of_rows: Indices
 
+    @property
+    def mass(self) -> float:
+        """The number of rows, or the sum of their weights."""
+        return float(self.weighted[:, 0].sum())
 
-def _patterns(statistics: Floats) -> Patterns:
+
+def _patterns(statistics: Floats, weights: Floats) -> Patterns:
     whole_rows = statistics.view(f"V{statistics.strides[0]}").ravel()
-    _, firsts, of_rows, counts = np.unique(whole_rows, True, True, True)
+    _, firsts, of_rows = np.unique(whole_rows, True, True)
+    counts = np.bincount(of_rows, weights)
     return Patterns(statistics[firsts], statistics[firsts] * counts[:, None], of_rows)
 
 
@@ -151,6 +157,8 @@ class LatentClasses:
     coefficients: Floats  # [class, statistic]
     labels: Labels
     log_likelihood: float  # with each numeric variable on a scale from 0 to 1
+    mass: float  # see `Patterns.mass`
+    entropy: float  # see `relative_entropy`
 
     @property
     def parameters(self) -> int:
@@ -159,7 +167,7 @@ class LatentClasses:
     @property
     def bic(self) -> float:
         """Lower is better."""
-        return self.parameters * math.log(len(self.labels)) - 2 * self.log_likelihood
+        return self.parameters * math.log(self.mass) - 2 * self.log_likelihood
 
     def posteriors(self, points: Points) -> Floats:
         """[row, class]: the probability of each class, for rows with the space's columns."""
@@ -175,28 +183,28 @@ class _Fitter:
         if space.n * len(self.design.owners) > DENSE_CELLS * 4:
             raise Undefined(f"its {len(self.design.owners):,} levels are too many for these rows")
         statistics = self.design.statistics(points)
-        self.all = self.sample = _patterns(statistics)
+        self.weights = np.ones(space.n) if space.weights is None else space.weights
+        self.all = self.sample = _patterns(statistics, self.weights)
         if len(self.all.statistics) > SEARCH_ROWS:
-            self.sample = _patterns(statistics[sample_rows(space.n, SEARCH_ROWS, "latent classes")])
+            some = sample_rows(space.n, SEARCH_ROWS, "latent classes")
+            self.sample = _patterns(statistics[some], self.weights[some])
 
     def from_random_starts(self, k: int, seed: int, starts: int, rough: bool) -> LatentClasses:
         """Each class starts as the whole sample, leaning towards one random row."""
         rng, (statistics, weighted, of_rows) = generator(seed, "latent classes", k), self.sample
         leaders = statistics[rng.choice(of_rows, (starts, k))]
         leanings = rng.uniform(0.1, 0.6, (starts, k, 1))
-        sums = (1 - leanings) * weighted.sum(axis=0) + leanings * leaders * len(of_rows)
+        sums = (1 - leanings) * weighted.sum(axis=0) + leanings * leaders * self.sample.mass
         sums /= k
         patience = 1 if rough else min(1 + FEW_PATTERNS // len(statistics), MOST_PATIENCE)
         for rounds, share in HALVING_STAGES:
             sums, fits = self._run_em(sums, self.sample, rounds * patience, TOLERANCE / patience**2)
             sums = sums[np.argsort(-fits, kind="stable")[: math.ceil(starts * share) or 1]]
-        return self._finished(
-            sums * len(self.all.of_rows) / len(of_rows), 0 if rough else FINAL_ROUNDS
-        )
+        return self._finished(sums * self.all.mass / self.sample.mass, 0 if rough else FINAL_ROUNDS)
 
     def from_partition(self, labels: Labels) -> LatentClasses:
         k, (statistics, weighted, of_rows) = int(labels.max()) + 1, self.all
-        counts = np.bincount(labels * len(statistics) + of_rows, minlength=k * len(statistics))
+        counts = np.bincount(labels * len(statistics) + of_rows, self.weights, k * len(statistics))
         # A little of every row is in each class, since EM cannot raise a probability from 0.
         sums = 0.98 * counts.reshape(k, -1) @ statistics + 0.02 / k * weighted.sum(axis=0)
         return self._finished(sums[None], FINAL_ROUNDS)
@@ -211,8 +219,9 @@ class _Fitter:
         np.minimum.at(firsts, labels, np.arange(len(labels)))
         order = np.argsort(firsts, kind="stable")
         labels = order.argsort().astype(np.int32)[labels]
-        log_likelihood = float(logs @ self.all.weighted[:, 0])
-        return LatentClasses(self.design, coefficients[0, order], labels, log_likelihood)
+        counts = self.all.weighted[:, 0]
+        figures = float(logs @ counts), self.all.mass, relative_entropy(shares.T, counts)
+        return LatentClasses(self.design, coefficients[0, order], labels, *figures)
 
     def _step(self, sums: Floats, patterns: Patterns) -> tuple[Floats, Floats]:
         """The sums after one EM step, and each start's log-likelihood before it."""
@@ -247,10 +256,21 @@ class _Fitter:
             sums[going] = np.where(better[:, None, None], third, second)
             longest[going] = np.maximum(step_lengths[:, 0, 0] * np.where(better, 4, 0.5), 2)
             previous, fits[going] = np.minimum(fits[going], before), np.maximum(plain, accelerated)
-            going = going[fits[going] - previous > tolerance * len(patterns.of_rows)]
+            going = going[fits[going] - previous > tolerance * patterns.mass]
             if not len(going):
                 break
         return sums, fits
+
+
+def relative_entropy(posteriors: Floats, weights: Floats | None = None) -> float:
+    """From 0, if the rows [row, class] tell nothing of their classes, to 1 if they leave no doubt.
+
+    It is the entropy that Mplus reports (Ramaswamy et al. 1993).
+    """
+    if (k := posteriors.shape[1]) == 1:
+        return 1.0
+    doubts = -(posteriors * np.log(posteriors.clip(1e-300))).sum(axis=1)
+    return 1 - float(np.average(doubts, weights=weights)) / math.log(k)
 
 
 def _likeliest(shares: Floats) -> Indices:

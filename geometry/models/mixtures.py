@@ -35,11 +35,12 @@ class Fit:
     labels: Labels  # each row's likeliest component
     log_likelihood: float
     doubt: float  # minus the sum of the log probabilities of those labels
+    mass: float  # the number of rows, or the sum of their weights
 
     @property
     def bic(self) -> float:
         """Lower is better."""
-        return self.mixture.parameters * math.log(len(self.labels)) - 2 * self.log_likelihood
+        return self.mixture.parameters * math.log(self.mass) - 2 * self.log_likelihood
 
     @property
     def icl(self) -> float:
@@ -49,12 +50,16 @@ class Fit:
 class MixtureRows:
     """Rows made ready for EM. Constant columns carry no information, and are left out."""
 
-    def __init__(self, points: Floats, covariance: Covariance = "auto") -> None:
+    def __init__(
+        self, points: Floats, covariance: Covariance = "auto", weights: Floats | None = None
+    ) -> None:
+        self.weights = np.ones(len(points)) if weights is None else weights
+        self.mass = float(self.weights.sum())
         self.varying = points.min(axis=0) < points.max(axis=0)
         self.points = np.ascontiguousarray(points[:, self.varying])
         self.n, self.m = self.points.shape
         if covariance == "auto":
-            roomy = self.m <= min(FULL_COLUMNS, self.n / ROWS_PER_COLUMN)
+            roomy = self.m <= min(FULL_COLUMNS, self.mass / ROWS_PER_COLUMN)
             covariance = "full" if roomy else "diag"
         self.covariance = covariance
         self.diagonal = covariance in ("diag", "spherical")
@@ -72,14 +77,14 @@ class MixtureRows:
         k = int(labels.max()) + 1
         shares = np.zeros((len(self.tiles), k, WIDTH))
         tiles, lanes = np.divmod(np.arange(self.n), WIDTH)
-        shares[tiles, labels, lanes] = 1
+        shares[tiles, labels, lanes] = self.weights
         origins = np.zeros((k, self.m))
         origins[labels] = self.points
         previous = -math.inf
         for _ in range(iterations + 1):
             mixture = self._maximise(shares, origins, shrinkage)
-            fit = _expect(mixture, self.tiles, self.n, shares)
-            if fit.log_likelihood - previous < tolerance * self.n:
+            fit = _expect(mixture, self.tiles, self.weights, shares)
+            if fit.log_likelihood - previous < tolerance * self.mass:
                 break
             previous, origins = fit.log_likelihood, mixture.means
         return fit
@@ -89,7 +94,7 @@ class MixtureRows:
         for block in np.array_split(points, 1 + len(points) // 16_384):
             tiles = tile(np.ascontiguousarray(block[:, self.varying]))
             shares = aligned((len(tiles), len(mixture.weights), WIDTH))
-            labels.append(_expect(mixture, tiles, len(block), shares).labels)
+            labels.append(_expect(mixture, tiles, np.ones(len(block)), shares).labels)
         return np.concatenate(labels)
 
     def _maximise(self, shares: Floats, origins: Floats, shrinkage: float) -> Mixture:
@@ -100,7 +105,7 @@ class MixtureRows:
         counts = sizes[:, None, None]
         steps = shifts[:, :, None] / counts
         squares -= steps * (shifts[:, :, None] if self.diagonal else shifts[:, None, :])
-        pooled = squares.sum(axis=0) / self.n
+        pooled = squares.sum(axis=0) / self.mass
         if self.covariance == "tied":
             covariances = pooled[None]
         else:
@@ -116,21 +121,22 @@ class MixtureRows:
         triangle = m * (m + 1) // 2
         shapes = {"full": k * triangle, "tied": triangle, "diag": k * m, "spherical": k}
         return Mixture(
-            sizes / self.n,
+            sizes / self.mass,
             origins + steps[:, :, 0],
             np.repeat(whiteners, k // len(whiteners), axis=0),
             k - 1 + k * m + shapes[self.covariance],
         )
 
 
-def _expect(mixture: Mixture, tiles: Floats, n: int, shares: Floats) -> Fit:
-    """Also fills `shares[tile, component, lane]` with each row's posterior probabilities."""
+def _expect(mixture: Mixture, tiles: Floats, weights: Floats, shares: Floats) -> Fit:
+    """Also fills `shares[tile, component, lane]` with each row's posteriors, times its weight."""
     whiteners = mixture.whiteners
     scales = whiteners[:, :, 0] if whiteners.shape[2] == 1 else whiteners.diagonal(0, 1, 2)
     constants = np.log(mixture.weights) + np.log(scales / math.sqrt(2 * math.pi)).sum(axis=1)
-    labels = np.empty(n, np.int32)
+    labels = np.empty(len(weights), np.int32)
     _log_densities(tiles, mixture.means, whiteners, constants, aligned(tiles.shape[1:]), shares)
-    return Fit(mixture, labels, *_normalise(shares, labels))
+    log_likelihood, doubt = _normalise(shares, weights, labels)
+    return Fit(mixture, labels, log_likelihood, doubt, float(weights.sum()))
 
 
 @kernel
@@ -171,7 +177,7 @@ def _log_densities(
 
 
 @kernel
-def _normalise(shares: Floats, labels: Labels) -> tuple[float, float]:
+def _normalise(shares: Floats, weights: Floats, labels: Labels) -> tuple[float, float]:
     """Turn log densities into probabilities; return the log likelihood and the doubt."""
     peaks, doubt, k = 0.0, 0.0, shares.shape[1]
     for i in range(len(labels)):
@@ -186,11 +192,11 @@ def _normalise(shares: Floats, labels: Labels) -> tuple[float, float]:
             shares[t, c, lane] = share
             total += share
         labels[i] = best
-        peaks += peak
-        if total > 1:
-            doubt += math.log(total)
+        peaks += weights[i] * peak
+        if total > 1 or weights[i] != 1:
+            doubt += weights[i] * math.log(total)
             for c in range(k):
-                shares[t, c, lane] *= 1 / total
+                shares[t, c, lane] *= weights[i] / total
     return peaks + doubt, doubt
 
 

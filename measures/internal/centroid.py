@@ -11,7 +11,7 @@ from ..registry import register_measure
 index = partial(register_measure, needs=["means"], better="lower", cost="nm", degree=0)
 
 
-@index(presets=["default", "nbclust", "all"], source="Davies and Bouldin 1979")
+@index(presets=["default", "nbclust", "all"], takes_weights=True, source="Davies and Bouldin 1979")
 def davies_bouldin(p: Partition) -> float:
     """The mean over clusters i of the greatest (S_i + S_j) / c_ij; S is a cluster's mean e"""
     spreads, apart = p.spreads, p.centroid_distances
@@ -20,7 +20,7 @@ def davies_bouldin(p: Partition) -> float:
     return float(similarity.max(axis=1).mean())
 
 
-@index(source="Kim and Ramakrishna 2005")
+@index(takes_weights=True, source="Kim and Ramakrishna 2005")
 def davies_bouldin_star(p: Partition) -> float:
     """DB*: the mean over clusters i of the greatest (S_i + S_j) / the least c_ij"""
     others = ~np.eye(p.k, dtype=bool)
@@ -41,13 +41,15 @@ def d_index(p: Partition) -> float:
     return float(p.offsets.mean())
 
 
-@index(source="after Xie and Beni 1991")
+@index(takes_weights=True, source="after Xie and Beni 1991")
 def xie_beni(p: Partition) -> float:
     """W / (n min c²)"""
-    return ratio(p.within, p.n * float(p.separations.min()) ** 2)
+    return ratio(p.within, p.mass * float(p.separations.min()) ** 2)
 
 
-index(xie_beni, name="ray_turi", source="Ray and Turi 1999")  # the same, for hard clusters
+index(
+    xie_beni, name="ray_turi", takes_weights=True, source="Ray and Turi 1999"
+)  # the same, for hard clusters
 
 
 @index(better="higher", degree=2, source="Pakhira, Bandyopadhyay and Maulik 2004")
@@ -60,6 +62,7 @@ def pbm(p: Partition) -> float:
     presets=["default", "all"],
     better="higher",
     cost="nmk",
+    takes_weights=True,
     source="Wemmert, Gançarski and Korczak 2000",
 )
 def wemmert_gancarski(p: Partition) -> float:
@@ -67,7 +70,7 @@ def wemmert_gancarski(p: Partition) -> float:
     to_others = p.to_centroids()
     to_others[np.arange(p.n), p.labels] = np.inf
     shares = np.nan_to_num(p.offsets / to_others.min(axis=1), nan=1.0, posinf=np.inf)
-    return float(np.maximum(p.sizes - np.bincount(p.labels, shares), 0).sum()) / p.n
+    return float(np.maximum(p.masses - p.sums(shares), 0).sum()) / p.mass
 
 
 @index(

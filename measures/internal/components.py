@@ -13,7 +13,7 @@ import numpy as np
 
 from ...common.base import Score
 from ...geometry.dissimilarities import Dissimilarity, dissimilarity
-from ...geometry.metrics import METRICS, Distance
+from ...geometry.metrics import Distance
 from ...geometry.recent import fingerprint, remembered, shared_scatter
 from ..pairs import RowSums, from_row_sums
 from ..partition import Partition
@@ -81,7 +81,7 @@ def component_silhou(p: Partition, *, distance: Choice = "own") -> Score:
         q = _under(p, distance)
         if isinstance(q.space, Dissimilarity) and q.space.pairs is not None:
             sums = q.space.pairs @ np.eye(p.k)[p.labels]
-            return Score(mean_of_means(RowSums.of(p, sums)))
+            return Score(mean_of_means(RowSums.of(p, np.arange(p.n), sums)))
         return from_row_sums(q, mean_of_means, exact=False)
 
     return _shared(p, ("silhou", distance), score)
@@ -119,7 +119,7 @@ def _settled(p: Partition, distance: Choice) -> Choice:
     if distance != "own":
         return distance
     known: tuple[Distance, ...] = get_args(Distance)
-    of_metric = None if p.space.has_blanks else METRICS[p.space.metric].component_distance
+    of_metric = None if p.space.has_blanks else p.space.traits.component_distance
     return next((d for d in known if d == own), of_metric or "own")
 
 

@@ -39,6 +39,7 @@ statistic = partial(
     min_k=1,
     degree=0,
     version=2,
+    takes_weights=True,
     memory=refit_memory,
     work=_seconds,
     cost="10 to 100 fits",
@@ -94,14 +95,16 @@ def _within_limits(references: float) -> int:
 
 
 def _log_withins(rows: Population, settings: list[Setting]) -> dict[Setting, float]:
-    points = rows.space.points
+    points, weights = rows.space.points, rows.space.weights
+    weights = None if weights is None else weights / weights.mean()  # as many as a reference has
     fits = {
         k: labels
         for k, labels in rows.labels(sorted({1, *settings}, key=k_of)).items()
         if labels.min() == 0 and labels.max() + 1 == k
     }
     withins = {
-        k: float(scatter(points, labels, k_of(k)).squares.sum()) for k, labels in fits.items()
+        k: float(scatter(points, labels, k_of(k), weights).squares.sum())
+        for k, labels in fits.items()
     }
     return {
         k: math.log(w) if w > NEGLIGIBLE * withins[1] else -math.inf for k, w in withins.items()

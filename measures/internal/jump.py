@@ -22,6 +22,7 @@ Power = Annotated[float, Within(0.001)] | Literal["auto", "half"]
     range_dependent=True,
     degree=0,
     cost="nm",
+    takes_weights=True,
     presets=["default", "survey", "all"],
     source="after Sugar and James 2003",
 )
@@ -86,5 +87,5 @@ def _log_distortion(p: Partition, covariance: list[Any] | None) -> float:
                 f"covariance must be a positive definite {p.m} × {p.m} matrix"
             ) from None
         whitened = (p.space.dense - p.whole.centroids) @ np.linalg.inv(factor).T
-        within = float(scatter(whitened, p.labels, p.k).squares.sum())
-    return math.log(within / (p.n * p.m)) if within else -math.inf
+        within = float(scatter(whitened, p.labels, p.k, p.weights).squares.sum())
+    return math.log(within / (p.mass * p.m)) if within else -math.inf

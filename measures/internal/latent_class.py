@@ -15,6 +15,8 @@ from ..registry import register_measure
     spare_rows=2,
     min_n=4,
     cost="nmk",
+    takes_weights=True,
+    version=2,
     source="Schwarz 1978; Nylund, Asparouhov and Muthén 2007",
 )
 def latent_class_bic(p: Partition) -> Score:
@@ -31,4 +33,5 @@ def latent_class_bic(p: Partition) -> Score:
     if not np.array_equal(fit.labels, p.labels):
         fit = max(fit, refine_latent_classes(p.space, p.labels), key=lambda f: f.log_likelihood)
     details = {"log_likelihood": fit.log_likelihood, "parameters": fit.parameters}
+    details["entropy"] = fit.entropy
     return Score(fit.bic, details=details)

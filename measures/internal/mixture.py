@@ -20,6 +20,7 @@ criterion = partial(
     min_n=4,
     degree=None,
     cost="nm²k",
+    takes_weights=True,
 )
 
 
@@ -52,9 +53,10 @@ def _fit_one(p: Partition, covariance: Covariance, sample: int) -> Fit:
 
     def prepare() -> tuple[Indices, MixtureRows]:
         if p.n <= sample:
-            return np.arange(p.n), MixtureRows(p.space.dense, covariance)
+            return np.arange(p.n), MixtureRows(p.space.dense, covariance, p.weights)
         chosen = sample_rows(p.n, sample, p.sweep.seed, "mixture")
-        return chosen, MixtureRows(p.space.take(chosen).dense, covariance)
+        part = p.space.take(chosen)
+        return chosen, MixtureRows(part.dense, covariance, part.weights)
 
     chosen, rows = p.sweep.cached(("mixture rows", covariance, sample), prepare)
     labels = p.labels[chosen]

@@ -21,6 +21,7 @@ from ..pairs import (
     pass_memory,
     pass_seconds,
     row_sums,
+    weighted_row_sums,
 )
 from ..partition import Partition
 from ..registry import register_measure
@@ -42,9 +43,13 @@ def silhouette_widths(s: RowSums) -> Floats:
     return np.divide(b - a, larger, out=np.zeros(len(a)), where=(sizes > 1) & (larger > 0))
 
 
-@index(presets=["default", "survey", *NBCLUST], source="Rousseeuw 1987")
+@index(presets=["default", "survey", *NBCLUST], takes_weights=True, source="Rousseeuw 1987")
 def silhouette(p: Partition, *, exact: bool = False) -> Score:
     """The mean of (b − a) / max(a, b): a row's mean distance to its own and the nearest cluster"""
+    if p.weights is not None:
+        sums = weighted_row_sums(p, exact)
+        mean = np.average(silhouette_widths(sums), weights=p.weights[sums.rows])
+        return Score(float(mean), sample_size=len(sums.rows) if len(sums.rows) < p.n else None)
     return from_row_sums(p, lambda s: s.total(silhouette_widths(s)) / p.n, exact)
 
 

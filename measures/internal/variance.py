@@ -9,14 +9,21 @@ from ...common.base import Undefined, ratio
 from ..partition import NEGLIGIBLE, Partition
 from ..registry import register_measure
 
-index = partial(register_measure, needs=["means"], cost="nm", degree=0, presets=["nbclust", "all"])
+index = partial(
+    register_measure,
+    needs=["means"],
+    cost="nm",
+    degree=0,
+    presets=["nbclust", "all"],
+    takes_weights=True,
+)
 EVERY_PRESET = ["default", "survey", "nbclust", "all"]
 
 
 @index(presets=EVERY_PRESET, source="Caliński and Harabasz 1974")
 def calinski_harabasz(p: Partition) -> float:
     """(B / (k − 1)) / (W / (n − k))"""
-    return ratio(p.between / (p.k - 1), p.within / (p.n - p.k))
+    return ratio(p.between / (p.k - 1), p.within / (p.mass - p.k))
 
 
 @index(presets=EVERY_PRESET, reach=(1, 1), source="Krzanowski and Lai 1988")
@@ -39,7 +46,7 @@ def krzanowski_lai(p: Partition) -> float:
 )
 def hartigan(p: Partition) -> float:
     """(n − k − 1) (W(k) / W(k + 1) − 1)"""
-    return (p.n - p.k - 1) * (ratio(p.within, p.finer.within) - 1) if p.within else 0.0
+    return (p.mass - p.k - 1) * (ratio(p.within, p.finer.within) - 1) if p.within else 0.0
 
 
 @index(better="lower", rule="elbow", min_k=1, degree=2, source="Edwards and Cavalli-Sforza 1965")
@@ -51,7 +58,7 @@ def trace_w(p: Partition) -> float:
 @index(better="lower", rule="step", min_k=1, degree=2, source="after Milligan and Cooper 1985")
 def trace_cov_w(p: Partition) -> float:
     """W / (n − k)"""
-    return p.within / (p.n - p.k)
+    return p.within / (p.mass - p.k)
 
 
 @index(better="lower", rule="step", min_k=1, degree=2, source="Ball and Hall 1965")
@@ -64,12 +71,12 @@ def ball_hall(p: Partition) -> float:
 def ratkowsky_lance(p: Partition) -> float:
     """The mean over varying columns of √(B / T), divided by √k"""
     totals = p.whole.scatter.squares[0]
-    betweens = p.sizes @ (p.centroids - p.whole.centroids) ** 2
+    betweens = p.masses @ (p.centroids - p.whole.centroids) ** 2
     varying = (totals > 0) & np.less(*p.space.bounds)  # sparse sums leave a residue
     return float(np.sqrt(betweens[varying] / totals[varying]).mean()) / math.sqrt(p.k)
 
 
-@index(cost="nm²", source="Sarle 1983")
+@index(cost="nm²", takes_weights=False, source="Sarle 1983")
 def ccc(p: Partition) -> float:
     """Cubic clustering criterion: R² against its expectation for a uniform box"""
     n, k = p.n, p.k

@@ -4,6 +4,7 @@ import numpy as np
 
 from ...common.base import Indices, Labels
 from ...geometry.labels import contingency_table
+from ...geometry.metrics import get_metric
 from ...geometry.narrow import as_array
 from ...geometry.stacks import Stack
 from ...geometry.variables import Variable
@@ -19,7 +20,8 @@ ALL, MUCH = 0.93, 0.5  # shares of an entropy
 
 def repeated_variables(data: Data, rows: Indices, labels: Labels) -> tuple[Variable, ...]:
     """Those that decide the `labels` of `rows`, or that never vary within a cluster."""
-    if data.X.shape[1] > MOST_COLUMNS:
+    traits = get_metric(data.metric)
+    if data.X.shape[1] > MOST_COLUMNS or traits.of_series or traits.on_sphere:
         return ()
     variables = or_plain(data.variables, data.X)
     probe = np.sort(as_array(data.X[rows[:200]]), axis=0)
@@ -36,6 +38,10 @@ def repeated_variables(data: Data, rows: Indices, labels: Labels) -> tuple[Varia
     names = {codes.variables[at].name for at in found}
     if len(names) > MOST_REPEATED or names == {each.name for each in variables}:
         return ()
+    # Columns that each tell the clusters, and yet are no copies, bear each other out.
+    deciding = np.flatnonzero(codes.discrete & (told >= MUCH * entropy))
+    if len({codes.variables[at].name for at in deciding if codes.levels[at] > 2}) > 1:
+        return ()
     return tuple(each for each in variables if each.name in names)
 
 
@@ -50,4 +56,4 @@ def decided_by(data: Data, variables: tuple[Variable, ...], rows: Indices, label
 def without(data: Data, dropped: tuple[Variable, ...]) -> Data:
     kept = (each for each in or_plain(data.variables, data.X) if each not in dropped)
     columns, variables = side_by_side(kept)
-    return Data(data.X[:, columns], data.metric, variables)
+    return Data(data.X[:, columns], data.metric, variables, weights=data.weights)

@@ -65,11 +65,11 @@ def segment_all(
         return None
     view = _view_of_all(data, sample)
     rows = np.lexsort(view.space.points.T)
-    space, whole = view.space.take(rows), Sample(rows, data.n, [])
+    space, whole = replace(view.space, weights=data.weights).take(rows), Sample(rows, data.n, [])
     start = encode(quick_kmeans(space, [k], seed, 8)[k])
     # Equal rows cannot be parted, so a segment may have to ask for more than it needs.
     for least in np.unique(np.linspace(limits.least, data.n // k, 5, dtype=int)):
-        labels, centres = _constrained_kmeans(space.points, start, least)
+        labels, centres = _constrained_kmeans(space, start, least)
         found = label_all(data, whole, by_kmeans(labels, view), storable, centres)
         if limits.allows(found.labels):
             return found
@@ -95,20 +95,20 @@ def _enlarged(space: Space, labels: Labels, least: int) -> Labels:
     labels = encode(labels)
     if cluster_sizes(labels).min() >= least:
         return labels
-    return encode(_constrained_kmeans(space.points, labels, least)[0])
+    return encode(_constrained_kmeans(space, labels, least)[0])
 
 
-def _constrained_kmeans(points: Floats, labels: Labels, least: int) -> tuple[Labels, Floats]:
+def _constrained_kmeans(space: Space, labels: Labels, least: int) -> tuple[Labels, Floats]:
     """From a start, labels with `least` rows in each segment, and centres that give those labels.
 
     A row joins the segment whose squared distance plus price is least. The centres have one more
     axis than the rows, on which their height is the root of their price.
     """
-    k = int(labels.max()) + 1
+    points, k = space.points, int(labels.max()) + 1
     # Rows on a lattice would tie at the borders between exact means.
     jitter = 1e-4 * points.std() * generator("segments").normal(size=(k, points.shape[1]))
     for _ in range(ITERATIONS):
-        centres = scatter(points, labels, k).centroids + jitter
+        centres = scatter(points, labels, k, space.weights).centroids + jitter
         labels, prices = _priced((centres**2).sum(axis=1) - 2 * points @ centres.T, least)
     return labels, np.column_stack([centres, np.sqrt(prices - prices.min())])
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...common.base import Indices, Points
+from ...common.base import Floats, Indices, Points
 from ...common.memo import lazy
 from ...geometry.assigning.projection import WIDE, Projection, rescaled, standardized
 from ...geometry.blanks import mark_blanks
@@ -14,11 +14,12 @@ from ...geometry.sampling import generator
 from ...geometry.space import Space
 from ...geometry.variables import Variable
 from .categories import Codes, code_columns
-from .columns import canonical_order, side_by_side
+from .columns import canonical_order, or_plain, side_by_side
 from .rare_rows import rare_rows
 from .rounding import find_rounding
 from .scaling import fit_mixed_scaling, fit_scaling
 from .views import Axes, View, make_views, principal_axes, scaled_axes
+from .weighting import rows_by_weight
 
 SAMPLE_ROWS = 3_000  # data up to this size are used whole
 LARGE_DATA_ROWS = 2_000  # the sample of larger data, unless they lie in up to three columns
@@ -36,6 +37,7 @@ class Data:
     metric: str = "euclidean"
     variables: tuple[Variable, ...] = ()
     graph: Points | None = None
+    weights: Floats | None = None
 
     @property
     def n(self) -> int:
@@ -44,6 +46,9 @@ class Data:
     @lazy
     def ordered(self) -> list[Variable]:
         """The variables that count, in their canonical order."""
+        traits = get_metric(self.metric)
+        if traits.of_series or traits.on_sphere:  # whose columns each have their place
+            return list(or_plain(self.variables, self.X))
         return canonical_order(self.X, self.variables)
 
     @lazy
@@ -89,13 +94,15 @@ def draw_sample(data: Data, seed: int, size: int | None = None) -> Sample:
         is_small = data.n <= SAMPLE_ROWS or data.width <= 3
         size = SAMPLE_ROWS if is_small else LARGE_DATA_ROWS
     rows, rng = _draw_rows(data, size), generator(seed, "recommendation", "sample")
+    # A weighted draw is never taken for the whole data, even if it has every row.
+    drawn = len(rows) if data.weights is None else min(len(np.unique(rows)), data.n - 1)
     space, steps = _narrowed(data.space_of(rows))
     firsts, copies = _distinct(space)
     order = rng.permutation(len(firsts))
     firsts, copies = firsts[order], copies[order]
     distinct = space.take(firsts)
     if len(firsts) == 1 or not (axes := _axes(distinct, steps)).scores.size:
-        return Sample(rows[firsts[:1]], len(rows), [])
+        return Sample(rows[firsts[:1]], drawn, [])
 
     near = neighbours(Space(axes.scores), 4).distances
     movable = space.has_means or space.traits.formula == MANHATTAN
@@ -110,7 +117,7 @@ def draw_sample(data: Data, seed: int, size: int | None = None) -> Sample:
         counts[(near[:, 1] > 4 * np.quantile(near[:, 1], 0.95)) & (counts < 5)] = 0
     chosen = rng.permutation(np.repeat(np.arange(len(firsts)), counts))
     if len(chosen) < LEAST_ROWS:
-        return Sample(rows[firsts[chosen]], len(rows), [])
+        return Sample(rows[firsts[chosen]], drawn, [])
 
     moved = distinct.take(chosen)
     if rounding and (coarse or space.has_means):
@@ -119,25 +126,28 @@ def draw_sample(data: Data, seed: int, size: int | None = None) -> Sample:
     else:
         axes = axes.take(chosen)
     sampled = rows[firsts[chosen]]
-    codes = code_columns(data.X, sampled, data.ordered) if space.has_coordinates else None
-    standard = _standardized_axes(data, moved, steps)
+    has_columns = space.has_coordinates and not (space.traits.of_series or space.traits.on_sphere)
+    codes = code_columns(data.X, sampled, data.ordered) if has_columns else None
+    standard = _standardized_axes(data, moved, steps) if has_columns else None
     if codes and codes.has_flags:
         measured = _without_flags(data, moved, codes, steps)
     else:  # among many columns, those that vary little are mostly noise, and best left small
         measured = standard if standard and standard.width < WIDE else axes
-    views = make_views(axes, standard, measured)
+    views = make_views(axes, standard, None if space.traits.on_sphere else measured)
     views = [replace(view, projection=data.from_input(view.projection)) for view in views]
     if counts.max() > 1 and not coarse:
         views = [_with_copies_parted(view, chosen, seed) for view in views]
-    if data.graph is not None and len(rows) == data.n:
+    if data.graph is not None and drawn == data.n:
         linked = Space(views[0].space.points, graph=data.graph[sampled][:, sampled])
         views[0] = replace(views[0], space=linked)
-    return Sample(sampled, len(rows), views, codes)
+    return Sample(sampled, drawn, views, codes)
 
 
 def _draw_rows(data: Data, size: int) -> Indices:
     """The same for every seed, so that a seed alone does not change what the answer rests on."""
     X, n = data.X, data.n
+    if data.weights is not None:
+        return rows_by_weight(data.weights, size)
     if n <= size:
         return np.arange(n)
     order = generator("recommendation", "rows").permutation(n)
@@ -153,7 +163,7 @@ def _narrowed(space: Space) -> tuple[Space, Projection]:
     """Without the columns that vary least, if there are too many, and the step that says so."""
     points, most = space.points, SAMPLE_CELLS // min(space.n, SAMPLE_ROWS)
     steps = {}
-    if space.has_coordinates and space.m > most:
+    if space.has_coordinates and space.m > most and not space.traits.of_series:
         if space.is_sparse:
             spread = (points * points).mean(axis=0) - points.mean(axis=0) ** 2
         else:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby, islice
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from ...query.findings import Findings
 from ...segments.clustering import Clustering
 from ...segments.description import Description, Feature
 from ...segments.side_by_side import Alongside, side_by_side
-from ..plots import clusters, splits
+from ..plots import clusters, series, splits
 from ..wording import sentences
 from .html import Image, optional
 
@@ -46,6 +47,7 @@ class ClustersPart:
     others: list[Feature]  # those that took no part
     profile_note: str
     shows_examples: bool
+    curves: Image | None
     scatter: Image | None
     levels: list[LevelView]
     nesting: Image | None
@@ -64,7 +66,7 @@ def clusters_part(
     features = description.features
     clustered = [each for each in features if each.clustered]
     others = [each for each in features if not each.clustered]
-    clustered = clustered[: MOST_CLUSTERED if is_few else MOST_ACROSS]
+    clustered = _first(clustered, MOST_CLUSTERED) if is_few else clustered[:MOST_ACROSS]
     others = others[: MOST_OTHERS if is_few else MOST_ACROSS]
     shown, columns = (len({each.column for each in own}) for own in (clustered + others, features))
     note = f"These are {shown} of {counted(columns, 'column')}" + (
@@ -81,12 +83,19 @@ def clusters_part(
         sentences(note if shown < columns else "", *description.notes),
         # Central rows' ids name people, so they are shown only where nothing else describes.
         not features or any(each.terms for each in description.clusters),
+        optional(lambda: series.series(clustering)),
         scatter and replace(scatter, headline=headline),
         levels,
         optional(lambda: splits.levels(found, clustering)) if levels else None,
         clustering,
         side_by_side([*map(found.clustering, rivals), clustering]) if rivals else [],
     )
+
+
+def _first(features: list[Feature], most: int) -> list[Feature]:
+    """A run of one column's levels, such as a question's answers, counts as one."""
+    runs = islice(groupby(features, lambda each: each.column), most)
+    return [each for _, own in runs for each in own]
 
 
 def _levels(found: Findings, clustering: Clustering) -> list[LevelView]:
@@ -121,8 +130,8 @@ def _families(
     return [
         Family(
             titles[code],
-            size / len(coarser.labels),
+            share,
             [part_titles[part] for part in np.flatnonzero(parents == code).tolist()],
         )
-        for code, size in enumerate(coarser.sizes)
+        for code, share in enumerate(coarser.shares)
     ]

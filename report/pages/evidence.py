@@ -11,7 +11,7 @@ from ...query.answers import Answer, Wanted
 from ...query.findings import Findings
 from ...segments.clustering import Clustering
 from ..consensus import matrix_at
-from ..plots import clusters, consensus, curves, splits, stability
+from ..plots import clusters, consensus, curves, dendrogram, splits, stability
 from ..plots.curves import CurvePanel
 from ..reasons import reasons
 from ..sources import swept_run
@@ -102,6 +102,7 @@ def _pictures(found: Findings, answer: Answer, clustering: Clustering) -> list[I
     drawings: list[Callable[[], Picture]] = [
         lambda: clusters.silhouettes(clustering),
         *([lambda: splits.splits(found, clustering)] if clustering.k <= MOST_SPLIT else []),
+        lambda: dendrogram.dendrogram(found, own),
         lambda: consensus.heat_map(*matrix_at(found, own)),
         lambda: consensus.cdf(swept_run(found), answer),
         lambda: consensus.delta_area(swept_run(found), answer),

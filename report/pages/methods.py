@@ -78,6 +78,10 @@ def run_methods(findings: Findings, clustering: Clustering | None, answer: Answe
         size = f"{counted(summary.n_rows, 'row')}, {counted(summary.n_columns, 'column')}"
         data = f"The data ({size}) were {treatment(findings, clustering)}, and rows were"
     parts = [f"{data} compared by {own_metric.title}."]
+    if weight := prepared.recipe.weight:
+        parts.append(f"The fits, the criteria and the shares weighed each row by {short(weight)}.")
+    if circular := [] if metric.on_sphere else list(prepared.recipe.circles):
+        parts.append(f"Values of {series(map(short, circular))} were taken as points on a circle.")
     if graph:
         size = f" ({counted(graph.neighbours, 'neighbour')})" if graph.neighbours else ""
         parts.append(f"The neighbour graph was the one supplied with the data{size}.")

@@ -1,5 +1,6 @@
 """One partition seen through the stored rows: in a plane, and by silhouette widths."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,10 @@ from ...common.wording import counted
 from ...geometry.sampling import generator
 from ...segments.clustering import Clustering
 from .. import style
-from ..sample import flatten, is_rescaled, sample_note, widths_by_cluster
-from ..style import INK, MUTED, SMALL, Picture, colour, literal
-from ..wording import fixed
+from ..sample import Flat, flatten, is_rescaled, sample_note, widths_by_cluster
+from ..style import INK, MUTED, SMALL, Picture, literal
+from ..wording import fixed, number
+from .colouring import Colouring
 
 MANY = 20  # clusters, beyond which the scatter is larger and their tags are smaller
 MOST_DRAWN = 400  # more points than this become an image inside an SVG or PDF
@@ -23,7 +25,9 @@ SPREADING_STEPS = 40
 NAME_ROOM = 1 / 28  # the share of the silhouettes' height that a cluster's name takes up
 
 
-def scatter(clustering: Clustering, projection: str = "auto", legend: bool = True) -> Picture:
+def scatter(
+    clustering: Clustering, projection: str = "auto", legend: bool = True, colour: str | None = None
+) -> Picture:
     flat = flatten(clustering, projection)
     labels = clustering.labels[flat.rows]
     places, one_axis = flat.places, len(flat.axes) == 1
@@ -38,11 +42,15 @@ def scatter(clustering: Clustering, projection: str = "auto", legend: bool = Tru
         axes.locator_params(nbins=5)
     else:
         axes.set_axis_off()
-    _draw_points(axes, places, labels)
+    _wrap_axes(axes, flat)
+    colouring = Colouring.of(clustering.data, colour, flat.rows) if colour else None
+    _draw_points(axes, places, labels, colouring)
     if clustering.k > 1:
         _draw_tags(axes, clustering, places, labels)
-    if legend and (named := sorted(clustering.names)):
-        marks = [Line2D([], [], color=colour(c), marker=_marker(c), ms=5, lw=0) for c in named]
+    if legend and not colouring and (named := sorted(clustering.names)):
+        marks = [
+            Line2D([], [], color=style.colour(c), marker=_marker(c), ms=5, lw=0) for c in named
+        ]
         style.legend(
             figure,
             marks,
@@ -52,7 +60,10 @@ def scatter(clustering: Clustering, projection: str = "auto", legend: bool = Tru
         figure,
         f"{clustering.data.name}: {clustering.headline}",
         f"{flat.method}, spread upwards at random." if one_axis else f"{flat.method}.",
-        "Grey crosses are noise." if (labels == NOISE).any() else "",
+        f"{colouring.explain(figure)} Shapes and tags show the clusters." if colouring else "",
+        f"{'Crosses' if colouring else 'Grey crosses'} are noise."
+        if (labels == NOISE).any()
+        else "",
         sample_note(clustering.data.preparation, len(labels)),
     )
 
@@ -61,10 +72,24 @@ def _marker(cluster: int) -> str:
     return "x" if cluster == NOISE else style.MARKERS[cluster % len(style.MARKERS)]
 
 
-def _draw_points(axes: Axes, places: Floats, labels: Labels) -> None:
+def _wrap_axes(axes: Axes, flat: Flat) -> None:
+    """Angles are drawn without a cut, and labelled as the data have them."""
+    for axis, circle in zip((axes.xaxis, axes.yaxis), flat.circles):
+        if circle:
+            axis.set_major_formatter(partial(_on_circle, circle[0], circle[1]))
+    if flat.aspect:
+        axes.set_aspect(flat.aspect, "datalim")
+
+
+def _on_circle(least: float, period: float, value: float, position: int) -> str:
+    return number(value if value == least + period else least + (value - least) % period, 4)
+
+
+def _draw_points(axes: Axes, places: Floats, labels: Labels, colouring: Colouring | None) -> None:
     size = float(np.clip(7000 / len(labels), 4, 22))
     clusters, codes = np.unique(labels, return_inverse=True)
-    colours = to_rgba_array([colour(each) for each in clusters], 0.75)[codes]
+    colours = to_rgba_array([style.colour(each) for each in clusters], 0.75)[codes]
+    colours = colouring.colours if colouring else colours
     markers = np.array([_marker(each) for each in clusters])
     for marker in dict.fromkeys(markers.tolist()):
         own = markers[codes] == marker
@@ -88,7 +113,7 @@ def _draw_tags(axes: Axes, clustering: Clustering, places: Floats, labels: Label
     spots = _spread(spots, room)
     for cluster, text, (x, y) in zip(clusters, texts, low + spots * extent):
         shape = "round,pad=0.25,rounding_size=0.55"
-        box = {"boxstyle": shape, "fc": "#ffffffd0", "ec": colour(cluster), "lw": points / 7}
+        box = {"boxstyle": shape, "fc": "#ffffffd0", "ec": style.colour(cluster), "lw": points / 7}
         look: dict[str, Any] = {"weight": "bold", "ha": "center", "va": "center", "bbox": box}
         axes.text(x, y, text, size=points, color=INK, **look).set_in_layout(False)
 
@@ -119,7 +144,9 @@ def silhouettes(clustering: Clustering) -> Picture:
         if not middles or top + len(widths) / 2 - max(middles) > len(every) * NAME_ROOM:
             middles[top + len(widths) / 2] = cluster
         top += len(widths) + len(every) * 0.12 / len(by_cluster)
-    axes.add_collection(PolyCollection(outlines, facecolors=list(map(colour, by_cluster)), lw=0))
+    axes.add_collection(
+        PolyCollection(outlines, facecolors=list(map(style.colour, by_cluster)), lw=0)
+    )
     for middle, cluster in middles.items():
         mean = fixed(by_cluster[cluster].mean())
         axes.text(1.02, middle, mean, size=SMALL, color=MUTED, va="center")

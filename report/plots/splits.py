@@ -13,6 +13,7 @@ from ...segments.clustering import Clustering
 from .. import style
 from ..style import FAINT, INK, POINTS, SMALL, Picture, literal
 from ..wording import sentences
+from .colouring import Colouring, Palette
 from .setting_axis import short_names
 
 MOST_COLUMNS = 12
@@ -22,7 +23,7 @@ LOWEST_NAMED = 0.1  # inches of a bar that have room for its name
 GAPS = 0.22  # the room between a column's clusters, at its greatest
 
 
-def splits(found: Findings, clustering: Clustering) -> Picture:
+def splits(found: Findings, clustering: Clustering, colour: str | None = None) -> Picture:
     run, partitions = found.summary, found.run.sweep.partitions if found.run else {}
     whole = [s for s, each in partitions.items() if len(each.sizes) == k_of(s)]
     inside = sorted((s for s in whole if run.k_min <= k_of(s) <= run.k_max), key=in_order)
@@ -30,7 +31,17 @@ def splits(found: Findings, clustering: Clustering) -> Picture:
     if len(settings := sorted(nearest, key=in_order)) < 2:
         raise InputError("Splits need two partitions or more. Run a wider range of k.")
     figure, axes = style.single(4.8, 3.5)
-    _draw_flow(axes, [partitions[each].labels for each in settings], clustering.labels)
+    columns = [partitions[each].labels for each in settings]
+    if colour:
+        colouring = Colouring.of(clustering.data, colour, clustering.data.rows)
+        _draw_flow(axes, [each[colouring.rows] for each in columns], *colouring.in_bands())
+        key = f"Ribbons are rows. {colouring.explain(figure)}"
+    else:
+        _draw_flow(axes, columns, clustering.labels)
+        key = (
+            "Ribbons are rows, coloured by their cluster in the "
+            f"{'recommended ' if clustering.origin.level else ''}partition with k = {clustering.k}."
+        )
     title, names = short_names(settings)
     ticks = [sentences(str(k_of(s)), names.get(s)).replace(" ", "\n", 1) for s in settings]
     axes.set_xticks(range(len(settings)), ticks)
@@ -39,8 +50,7 @@ def splits(found: Findings, clustering: Clustering) -> Picture:
     return style.captioned(
         figure,
         "How the clusters split as k grows",
-        f"Bars are the clusters {maker}. Ribbons are rows, coloured by their cluster in the "
-        f"{'recommended ' if clustering.origin.level else ''}partition with k = {clustering.k}. "
+        f"Bars are the clusters {maker}. {key} "
         "Ribbons that cross mean that clusters are redrawn, not just split.",
     )
 
@@ -72,7 +82,7 @@ def levels(found: Findings, clustering: Clustering) -> Picture:
 
 
 def _draw_flow(
-    axes: Axes, partitions: Sequence[Labels], colours: Labels
+    axes: Axes, partitions: Sequence[Labels], colours: Labels, palette: Palette = style.colour
 ) -> list[list[tuple[float, float]]]:
     """Returns, for each partition's clusters, the middle and the height of its bar."""
     columns = _stacked(partitions)
@@ -83,7 +93,9 @@ def _draw_flow(
         inks = [INK] * k + [FAINT] * (len(shares) - k)
         axes.vlines(np.full(len(shares), x), tops[x], tops[x] + shares, inks, lw=5, zorder=3)
         if x:
-            axes.add_collection(ribbons(x, columns[x - 1 : x + 1], tops[x - 1 : x + 1], colours))
+            axes.add_collection(
+                ribbons(x, columns[x - 1 : x + 1], tops[x - 1 : x + 1], colours, palette)
+            )
         places = np.empty(k + 1, int)
         places[labels] = column  # noise lands on the last entry
         spans.append([(tops[x][at] + shares[at] / 2, shares[at]) for at in places[:k]])
@@ -98,7 +110,7 @@ def _stacked(partitions: Sequence[Labels]) -> list[Indices]:
     for labels in partitions:
         codes = np.where(labels == NOISE, labels.max() + 1, labels)
         before = columns[-1] if columns else codes
-        origins = np.bincount(codes, before) / np.bincount(codes)
+        origins = np.bincount(codes, before) / np.bincount(codes).clip(1)
         origins[labels.max() + 1 :] = np.inf
         columns.append(np.argsort(np.argsort(origins, kind="stable"))[codes])
     return columns
@@ -109,7 +121,9 @@ def _tops(column: Indices, gap: float) -> Floats:
     return np.cumsum(heights) - heights - (heights.sum() - gap) / 2
 
 
-def ribbons(x: int, pair: list[Indices], tops: list[Floats], labels: Labels) -> PolyCollection:
+def ribbons(
+    x: int, pair: list[Indices], tops: list[Floats], labels: Labels, palette: Palette = style.colour
+) -> PolyCollection:
     """A ribbon for the rows that share a cluster on the left, one on the right, and a colour."""
     parts = (*pair, labels + 1)
     shape = tuple(int(part.max()) + 1 for part in parts)
@@ -129,5 +143,5 @@ def ribbons(x: int, pair: list[Indices], tops: list[Floats], labels: Labels) -> 
     for i in shown:
         ys = ends[0][i] + (ends[1][i] - ends[0][i]) * eased
         outlines.append(np.column_stack([[*xs, *xs[::-1]], [*ys, *(ys[::-1] + shares[i])]]))
-    faces = [style.colour(int(colours[i]) - 1) for i in shown]
+    faces = [palette(int(colours[i]) - 1) for i in shown]
     return PolyCollection(outlines, facecolors=faces, linewidths=0, alpha=0.6, gid="ribbons")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -76,7 +77,7 @@ def select_k(
     options : mapping, optional
         By measure, such as ``{"gap": {"references": 50}}``.
     metric : str, default "auto"
-        By default Euclidean distance, unless the clusterer needs another.
+        By default Euclidean distance, unless the clusterer or the columns need another.
     preprocess : str, transformer, list or mapping, default "none"
         Steps such as ``"standardize"``, as in a spec, or scikit-learn-style transformers.
     labels : array or str, optional
@@ -177,7 +178,7 @@ def score(
     X = collected(X)
     settings = {"measures": measures, "seed": seed, "jobs": jobs, **_named(partitions)}
     spec, data = read_input(X, labels, dataset, metric, preprocess, options, **settings)
-    offer = Offer(has_means=get_metric(spec.metric).has_means)
+    offer = Offer(get_metric(spec.metric).has_means, is_weighted=bool(spec.dataset.weight))
     wanted = resolve_criteria([], spec.measures, spec.options, offer).listed
     given = _imported(partitions, X, spec, data).labels
     ks = set(map(k_of, given))
@@ -245,8 +246,10 @@ def read_input(
     steps = preprocess if is_whole else {"steps": preprocess}
     given = {"dataset": source, "metric": metric, "preprocess": steps, "options": options or {}}
     spec = parse_spec(given | settings)
-    settle_metric(spec)
     columns = setting_aside(spec.partitions, spec.dataset)
-    data = load(columns, spec.metric) if is_file else from_python(X, columns, spec.metric, labels)
+    or_else = settle_metric(spec)
+    read = load if is_file else partial(from_python, X, labels=labels)
+    data = read(columns, spec.metric, or_else=or_else)
+    spec.metric = data.recipe.metric
     warn_of(data.notes)
     return spec, data

@@ -225,7 +225,7 @@ def recommend(
     X: Any,
     k: Iterable[int] | int | None = None,
     *,
-    metric: str = "euclidean",
+    metric: str = "auto",
     preprocess: Preprocess = "none",
     dataset: Mapping[str, Any] | None = None,
     min_size: float | None = None,
@@ -241,7 +241,8 @@ def recommend(
         The rows, or their distances under ``metric="precomputed"``.
     k : int or iterable of int, optional
         The numbers of clusters to choose from. By default the search is free.
-    metric : str, default "euclidean"
+    metric : str, default "auto"
+        Euclidean distance, unless the columns are places or answers in words.
     preprocess : str, transformer, list or mapping, default "none"
         Steps such as ``"standardize"``, as in a spec, or scikit-learn-style transformers.
     dataset : mapping, optional
@@ -275,6 +276,7 @@ def recommend(
             *(points, spec.metric, spec.k.allowed(), spec.seed, model),
             variables=transform.variables(data.variables),
             graph=data.graph_after(transform),
+            weights=data.weights,
             min_size=spec.min_size,
         )
     inputs = Inputs(spec, data, transform, search, points if transform.identities else None)

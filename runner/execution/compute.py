@@ -50,7 +50,8 @@ class _Interrupted(Exception):
 
 def _compute(work: Work, data: WorkerData, on_step: Callable[[Work, str], None]) -> None:
     record = work.run.sweep
-    method = None if work.given else choose(work.spec.clusterer, work.spec.metric).method
+    spec, weighted = work.spec, data.weights is not None
+    method = None if work.given else choose(spec.clusterer, spec.metric, weighted).method
     known = {setting: each.labels for setting, each in record.partitions.items()}
     known |= work.given.labels if work.given else {}
     sweep = Sweep(data.space, work.ks, method, work.spec.seed, known, data.truth)

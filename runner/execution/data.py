@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ...common.base import Indices, Labels, Points, digest
+from ...common.base import Floats, Indices, Labels, Points, digest
 from ...common.memo import lazy
 from ...geometry.space import Space, make_space
 from ...geometry.variables import Variable
@@ -20,14 +20,16 @@ class WorkerData:
     storable_rows: Indices  # those that the database may hold
     variables: tuple[Variable, ...] = ()
     graph: Points | None = None
+    weights: Floats | None = None
 
     @classmethod
     def of(cls, prepared: Prepared, stores_rows: bool) -> "WorkerData":
         record, dataset = prepared.record, prepared.dataset
         stored = record.sample.rows if stores_rows else record.sample.rows[:0]
-        content, known = digest(prepared.content, len(stored)), (prepared.variables, prepared.graph)
+        content = digest(prepared.content, len(stored))
+        known = prepared.variables, prepared.graph, dataset.weights
         return cls(content, prepared.X, record.metric, dataset.references, stored, *known)
 
     @lazy
     def space(self) -> Space:
-        return make_space(self.X, self.metric, self.variables, self.graph)
+        return make_space(self.X, self.metric, self.variables, self.graph, self.weights)

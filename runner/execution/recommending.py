@@ -26,6 +26,7 @@ def search_for(question: Question, data: WorkerData) -> Search:
         *(data.X, data.metric, question.ks, question.seed, question.model),
         variables=data.variables,
         graph=data.graph,
+        weights=data.weights,
         min_size=question.min_size,
         storable_rows=data.storable_rows,
     )

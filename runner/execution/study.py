@@ -7,6 +7,7 @@ import uuid
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from ...clusterers.choice import choose
@@ -80,6 +81,40 @@ class Plan:
         ]
 
 
+class _Reader:
+    """Reads a dataset to settle its metric, and keeps it for its batch if there is room."""
+
+    def __init__(self, given: Dataset | None) -> None:
+        self.given, self.room = given, KEPT_BYTES
+        self.metrics: dict[str, str] = {}
+        self.kept: dict[str, Dataset] = {}
+
+    def settle_metric(self, spec: Spec) -> None:
+        if not (or_else := settle_metric(spec)):
+            return
+        if (key := self._key(spec, or_else)) not in self.metrics:
+            dataset = self.read(spec, or_else)
+            self.metrics[key], self.room = dataset.recipe.metric, self.room - 8 * dataset.X.size
+            if self.room > 0 or len(self.metrics) == 1:
+                self.kept[self._key(spec, self.metrics[key])] = dataset
+        spec.metric = self.metrics[key]
+
+    def read(self, spec: Spec, or_else: Sequence[str] = ()) -> Dataset:
+        columns = setting_aside(spec.partitions, spec.dataset)
+        try:
+            known = self.given or (None if or_else else self.kept.get(self._key(spec, spec.metric)))
+            return known or load(columns, spec.metric, or_else)
+        except InputError as error:  # among many files, the message must say which
+            name = os.path.basename(spec.dataset.path or "")
+            raise InputError(str(error) if name in str(error) else f"{name}: {error}") from None
+
+    def _key(self, spec: Spec, metric: Any) -> str:
+        columns = setting_aside(spec.partitions, spec.dataset)
+        return canonical(
+            [settings_of(columns), metric, file_stamp(columns.path, None, columns.join)]
+        )
+
+
 def make_plan(
     specs: Sequence[Spec],
     dataset: Dataset | None = None,
@@ -97,28 +132,24 @@ def make_plan(
     batches: dict[str, Batch] = {}
     resolved: dict[str, Criteria] = {}
     skipped: list[tuple[Spec, Meaningless]] = []
+    reader = _Reader(dataset)
     for spec in tracked(specs, "Checking the runs"):
         if (is_imported := bool(spec.partitions or given)) and spec.clusterer:
             raise InputError("Give a clusterer or partitions, not both.")
-        settle_metric(spec)
+        reader.settle_metric(spec)
+        weighted = bool(spec.dataset.weight)
         try:
-            choice = choose(spec.clusterer, spec.metric)
+            choice = choose(spec.clusterer, spec.metric, weighted and not is_imported)
         except Meaningless as why:
             skipped.append((spec, why))
             continue
         takes_k = not is_imported and bool(choice.method and not choice.method.ladder)
-        offer = Offer(get_metric(spec.metric).has_means, not is_imported, takes_k, choice.criteria)
+        offer = Offer(
+            get_metric(spec.metric).has_means, not is_imported, takes_k, choice.criteria, weighted
+        )
         wanted = canonical([spec.criteria, spec.measures, spec.options, vars(offer)])
         if wanted not in resolved:
             resolved[wanted] = resolve_criteria(spec.criteria, spec.measures, spec.options, offer)
-
-        def read(spec: Spec = spec) -> Dataset:
-            try:
-                return dataset or load(setting_aside(spec.partitions, spec.dataset), spec.metric)
-            except InputError as error:  # among many files, the message must say which
-                name = os.path.basename(spec.dataset.path or "")
-                raise InputError(str(error) if name in str(error) else f"{name}: {error}") from None
-
         source = canonical(
             [
                 settings_of(spec.dataset),
@@ -130,7 +161,7 @@ def make_plan(
                 spec.partitions,
             ]
         )
-        batch = batches.setdefault(source, Batch([], read))
+        batch = batches.setdefault(source, Batch([], partial(reader.read, spec)))
         batch.specs.append((spec, choice, resolved[wanted]))
     kept = 0.0
     for batch in tracked(batches.values(), "Reading the data"):
@@ -151,6 +182,7 @@ def make_plan(
         # A transformer is fitted once, since a second fit need not give the same.
         if kept < KEPT_BYTES or len(batches) == 1 or prepared.transform.identities:
             batch.prepared = prepared
+    reader.kept.clear()
     if skipped and len(skipped) == len(specs):
         raise skipped[0][1]
     return Plan([each for each in batches.values() if each.works], plugins, command, 0, skipped)

@@ -9,7 +9,6 @@ from ...common.base import InputError
 from ...common.threads import usable_cores
 from ...geometry.metrics import get_metric
 from ...geometry.narrow import is_narrow
-from ...geometry.space import takes_narrow
 from ...measures.registry import Measure, get_measure
 from ...measures.settings import k_of
 from ...measures.workload import Estimate, Workload
@@ -35,7 +34,7 @@ def _copies(work: Work, load: Workload, narrow: bool) -> float:
     cell_bytes = 8 if load.cells == load.n * load.m else 12
     if not narrow:
         return cell_bytes * load.cells * (1.0 if load.metric.unit_rows else 0.25)
-    if not takes_narrow(load.metric):
+    if not load.metric.takes_narrow:
         return 3.0 * cell_bytes * load.cells  # widened, centred and scaled
     # k-means and the default measures read blocks of rows. Others may have them all widened.
     measures = (get_measure(work.run.sweep.curves[key].measure) for key in work.missing())

@@ -32,7 +32,9 @@ class Prepared:
     transform: Transform
 
     def space(self) -> Space:
-        return make_space(self.X, self.record.metric, self.variables, self.graph)
+        return make_space(
+            self.X, self.record.metric, self.variables, self.graph, self.dataset.weights
+        )
 
 
 def preprocessed(dataset: Dataset, spec: Spec) -> tuple[Points, Transform]:
@@ -104,6 +106,6 @@ def _sample(dataset: Dataset, X: Points, metric: str) -> StoredSample:
     unchanged = X is values and not get_metric(metric).unit_rows
     try:
         points = shown if unchanged else make_space(X[rows], metric).points
-        return StoredSample(rows, shown, points, dataset.blanks)
+        return StoredSample(rows, shown, points, dataset.blanks, dataset.weights)
     except InputError as error:  # the metric refuses what the steps made
         raise Meaningless(str(error)) from None

@@ -61,6 +61,7 @@ class Offer:
     refits: bool = True
     takes_k: bool = True
     own_criteria: tuple[str, ...] = ()  # the clusterer's; one of stability replaces the usual one
+    is_weighted: bool = False
 
     def default_criteria(self) -> list[str]:
         stand_ins = [] if self.has_means else preset("default_without_means")
@@ -74,6 +75,8 @@ class Offer:
         offered = {"means": self.has_means, "refits": self.refits, "k": self.takes_k}
         # Without a k to set, some k are missed, and so cannot be compared with their neighbours.
         has_neighbours = self.takes_k or measure.reach == (0, 0)
+        if self.is_weighted and not measure.takes_weights:
+            return False
         return has_neighbours and all(offered.get(need, True) for need in measure.needs)
 
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field, fields, is_dataclass
 from functools import cache, partial
 from typing import Annotated, Any, Literal, TypeVar, get_type_hints
 
-from ...clusterers.choice import usual_metric
+from ...clusterers.choice import suits, usual_metric
 from ...common.base import InputError, unknown
 from ...common.options import Within, checked, plain
 from ...common.targets import is_target
-from ...datasets import DatasetSpec, PreprocessSpec
+from ...datasets import OWN_METRICS, DatasetSpec, PreprocessSpec
 from ...datasets.folders import listed_metric
 from ...datasets.preprocessing.transformers import FromObject, as_step
 from ...geometry.metrics import get_metric
@@ -146,10 +146,19 @@ def parse_spec(config: Mapping[str, Any]) -> Spec:
     return spec
 
 
-def settle_metric(spec: Spec) -> None:
-    """Replace `auto`. A folder's index may name each file's metric."""
-    if spec.metric == "auto":
-        spec.metric = get_metric(listed_metric(spec.dataset) or usual_metric(spec.clusterer)).name
+def settle_metric(spec: Spec) -> list[str]:
+    """Replace `auto`. Returns the metrics that the data may still call for, once they are read.
+
+    A folder's index may name each file's metric.
+    """
+    if spec.metric != "auto":
+        return []
+    listed = listed_metric(spec.dataset)
+    spec.metric = get_metric(listed or usual_metric(spec.clusterer)).name
+    is_fixed = listed or spec.dataset.generator or spec.dataset.bundled
+    if is_fixed or spec.metric != "euclidean" or spec.preprocess.name != "none":
+        return []
+    return [metric for metric in OWN_METRICS if suits(spec.clusterer, metric)]
 
 
 def k_settings(given: Any) -> Any:

@@ -1,7 +1,8 @@
 """Each cluster's medians and shares, in the user's own units."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -17,69 +18,152 @@ NOTABLE = 0.4  # an effect worth a word
 MARKERS = 10
 
 
-def features_of(
-    attributes: Sequence[Attribute], labels: Labels, fewest: Indices, clustered: bool
-) -> list[Feature]:
-    """Those that vary, the most telling first. A cell needs its cluster's `fewest` values."""
-    found = [
-        replace(feature, clustered=clustered)
-        for each in attributes
-        for feature in _features(each, labels, fewest)
-    ]
-    return sorted(found, key=lambda feature: -feature.explained)
+@dataclass(frozen=True)
+class Rows:
+    """The rows that are profiled."""
+
+    labels: Labels
+    weights: Floats
+    fewest: Indices  # by cluster, how many values a cell needs
+
+    @classmethod
+    def of(cls, labels: Labels, fewest: Indices, weights: Floats | None = None) -> "Rows":
+        return cls(labels, np.ones(len(labels)) if weights is None else weights, fewest)
+
+    @property
+    def k(self) -> int:
+        return len(self.fewest)
+
+    def where(self, mask: Array) -> "Rows":
+        return self if mask.all() else Rows(self.labels[mask], self.weights[mask], self.fewest)
+
+    @cached_property
+    def masses(self) -> Floats:
+        """The weight of the noise, and then of each cluster."""
+        return np.bincount(self.labels + 1, self.weights, self.k + 1)
+
+    @cached_property
+    def are_enough(self) -> Array:
+        return np.bincount(self.labels + 1, minlength=self.k + 1)[1:] >= self.fewest
+
+    def mean(self, values: Floats) -> float:
+        return float(self.weights @ values / self.masses.sum())
+
+    def means(self, values: Floats) -> Floats:
+        """By cluster."""
+        sums = np.bincount(self.labels + 1, self.weights * values, self.k + 1)
+        return (sums / np.where(self.masses > 0, self.masses, 1))[1:]
+
+    def quartiles(self, values: Floats, order: Indices | None = None) -> Floats:
+        """[cluster, (median, lower, upper)]. `order` sorts the values."""
+        order = np.argsort(values) if order is None else order
+        order = order[np.argsort(self.labels[order], kind="stable")]
+        counts = np.bincount(self.labels + 1, minlength=self.k + 1)
+        return _quartiles(values[order], self.weights[order], counts)[1:]
 
 
-def _features(column: Attribute, labels: Labels, fewest: Indices) -> Iterator[Feature]:
+def features_of(attributes: Sequence[Attribute], rows: Rows, clustered: bool) -> list[Feature]:
+    """Those that vary, the most telling first. A question's answers stay together, in order."""
+    groups: list[list[Feature]] = []
+    for each in attributes:
+        own = [
+            replace(f, clustered=clustered, question=each.question) for f in _features(each, rows)
+        ]
+        groups += [own] if each.are_answers and own else [[feature] for feature in own]
+    groups.sort(key=lambda own: -max(feature.explained for feature in own))
+    return [feature for own in groups for feature in own]
+
+
+def _features(column: Attribute, rows: Rows) -> Iterator[Feature]:
     values = column.values
     if column.kind == "category":
-        present = values >= 0
-        counts = np.bincount(values[present], minlength=1)
-        for code in np.argsort(-counts, kind="stable")[:MOST_LEVELS].tolist():
-            if fewest.max() <= counts[code] < present.sum():
-                marks, level = (values[present] == code).astype(float), column.levels[code]
-                yield _feature(column.name, level, "share", marks, labels[present], fewest)
+        values, rows = values[values >= 0], rows.where(values >= 0)
+        counts = np.bincount(values, minlength=1)
+        commonest = np.argsort(-counts, kind="stable")[:MOST_LEVELS].tolist()
+        for code in sorted(commonest) if column.are_answers else commonest:
+            if rows.fewest.max() <= counts[code] < len(values):
+                yield _share(column.name, column.levels[code], (values == code) * 1.0, rows)
         return
     present = np.isfinite(values)
-    numbers = values[present].astype(float)
-    if len(numbers) >= FEWEST_IN_A_MEAN and numbers.min() < numbers.max():
-        is_flag = column.kind == "number" and np.isin(numbers, (0, 1)).all()
-        kind: Kind = "share" if is_flag else column.kind
-        yield _feature(column.name, None, kind, numbers, labels[present], fewest)
+    numbers, rows = values[present].astype(float), rows.where(present)
+    if len(numbers) < FEWEST_IN_A_MEAN or numbers.min() == numbers.max():
+        return
+    if column.circle:
+        yield _angle(column.name, numbers, rows, *column.circle)
+    elif column.kind == "number" and np.isin(numbers, (0, 1)).all():
+        yield _share(column.name, None, numbers, rows)
+    else:
+        yield _number(column.name, column.kind, numbers, rows)
+
+
+def _share(column: str, level: str | None, marks: Floats, rows: Rows) -> Feature:
+    cells = [Cell(each) for each in (rows.mean(marks), *rows.means(marks).tolist())]
+    return _feature(column, level, "share", cells, _effects(rows, marks), rows)
+
+
+def _number(column: str, kind: Kind, values: Floats, rows: Rows) -> Feature:
+    order = np.argsort(values)
+    ordered, weights, ranks = values[order], rows.weights[order], np.empty(len(values))
+    below = np.concatenate([[0], np.cumsum(weights)])
+    ranks[order] = sum(below[np.searchsorted(ordered, ordered, side)] for side in ("left", "right"))
+    overall = _quartiles(ordered, weights, np.array([len(values)]))
+    figures = np.vstack([overall, rows.quartiles(values, order)]).T.tolist()
+    cells = list(map(Cell, *figures, [rows.mean(values), *rows.means(values).tolist()]))
+    return _feature(column, None, kind, cells, _effects(rows, ranks), rows)
+
+
+def _angle(column: str, values: Floats, rows: Rows, least: float, period: float) -> Feature:
+    """Each group's quartiles are taken around its circular mean."""
+
+    def cells(groups: Rows) -> list[Cell]:
+        centres = np.arctan2(groups.means(sines), groups.means(cosines)) * period / (2 * np.pi)
+        turns = np.rint((values - centres[groups.labels]) / period)
+        figures = least + (groups.quartiles(values - turns * period) - least) % period
+        return [Cell(*each) for each in figures.round(10).tolist()]
+
+    sines, cosines = np.sin(values * 2 * np.pi / period), np.cos(values * 2 * np.pi / period)
+    whole = Rows(np.zeros_like(rows.labels), rows.weights, rows.fewest[:1])
+    effects = _effects(rows, sines, cosines)
+    found = _feature(column, None, "number", cells(whole) + cells(rows), effects, rows)
+    return replace(found, is_circular=True)
+
+
+def _effects(rows: Rows, *scores: Floats) -> Floats:
+    """How far each cluster's mean lies from all rows', in deviations; signed on a single axis."""
+    centred = [each - rows.mean(each) for each in scores]
+    deviation = np.sqrt(sum(rows.mean(each**2) for each in centred))
+    offsets = np.array([rows.means(each) for each in centred]) / deviation
+    return offsets[0] if len(scores) == 1 else np.linalg.norm(offsets, axis=0)
 
 
 def _feature(
-    column: str, level: str | None, kind: Kind, values: Floats, labels: Labels, fewest: Indices
+    column: str, level: str | None, kind: Kind, cells: list[Cell], effects: Floats, rows: Rows
 ) -> Feature:
-    k = len(fewest)
-    counts = np.bincount(labels + 1, minlength=k + 1)
-    divisors = np.maximum(counts, 1)
-    means, mean = np.bincount(labels + 1, values, k + 1) / divisors, float(values.mean())
-    if kind == "share":
-        scores, overall, cells = values, Cell(mean), [Cell(each) for each in means[1:].tolist()]
-    else:
-        order = np.argsort(values)
-        ordered, scores = values[order], np.empty(len(values))
-        scores[order] = np.searchsorted(ordered, ordered) + np.searchsorted(
-            ordered, ordered, "right"
-        )
-        median, low, high = _quartiles(ordered, np.array([len(values)]))[0].tolist()
-        overall = Cell(median, low, high, mean)
-        by_cluster = ordered[np.argsort(labels[order], kind="stable")]
-        cells = list(map(Cell, *_quartiles(by_cluster, counts)[1:].T.tolist(), means[1:].tolist()))
-    effects = np.bincount(labels + 1, (scores - scores.mean()) / scores.std(), k + 1) / divisors
+    """The first cell is of all the rows."""
     shown = [
-        replace(cell, effect=effect) if count >= least else None
-        for cell, effect, count, least in zip(cells, effects[1:].tolist(), counts[1:], fewest)
+        replace(cell, effect=effect) if is_enough else None
+        for cell, effect, is_enough in zip(cells[1:], effects.tolist(), rows.are_enough)
     ]
-    explained = float(counts[1:] @ effects[1:] ** 2 / len(values))
-    return Feature(column, level, kind, True, explained, overall, shown)
+    explained = float(rows.masses[1:] @ effects**2 / rows.masses.sum())
+    return Feature(column, level, kind, True, explained, cells[0], shown)
 
 
-def _quartiles(ordered: Floats, counts: Indices) -> Floats:
-    """The median, lower and upper quartile of each run of sorted values, all at once."""
-    starts = np.cumsum(counts) - counts
-    places = starts[:, None] + np.maximum(counts - 1, 0)[:, None] * np.array([0.5, 0.25, 0.75])
-    return np.interp(places, np.arange(len(ordered)), ordered)
+def _quartiles(ordered: Floats, weights: Floats, counts: Indices) -> Floats:
+    """The median, lower and upper quartile of each run of sorted values, all at once.
+
+    They are numpy's, of values that are each repeated as often as their weights say.
+    """
+    below, ends = np.concatenate([[0], np.cumsum(weights)]), np.cumsum(counts)[:, None]
+    starts = ends - counts[:, None]
+    masses = below[ends] - below[starts]
+    places = np.maximum(masses - 1, 0) * np.array([0.5, 0.25, 0.75])
+
+    def value_at(place: Floats) -> Floats:
+        rows = np.searchsorted(below, below[starts] + np.minimum(place + 0.5, masses - 1e-9)) - 1
+        return ordered[np.clip(rows, starts, ends - 1)]
+
+    low, high = value_at(np.floor(places)), value_at(np.ceil(places))
+    return low + (high - low) * (places % 1)
 
 
 def marker_columns(values: Points, labels: Labels, k: int) -> list[Indices]:
@@ -101,8 +185,14 @@ def traits(features: Sequence[Feature], cluster: int) -> str:
     for feature, cell in sorted(cells, key=lambda pair: -abs(pair[1].effect)):
         # That a cluster lacks a level says little beside the one that it has.
         if abs(cell.effect) >= NOTABLE and (cell.effect > 0 or feature.level is None):
-            words.setdefault(feature.column, f"{_word(feature, cell)} {feature.title}")
+            words.setdefault(feature.column, _trait(feature, cell))
     return ", ".join(list(words.values())[:MOST_TRAITS])
+
+
+def _trait(feature: Feature, cell: Cell) -> str:
+    if feature.is_circular:
+        return f"{feature.wording} near {feature.text(cell.value)}"
+    return f"{_word(feature, cell)} {feature.wording}"
 
 
 def _word(feature: Feature, cell: Cell) -> str:
@@ -115,7 +205,8 @@ def told_apart(descriptions: list[str], features: Sequence[Feature]) -> list[str
     """Where clusters have one description, each gets the column in which it differs most."""
 
     def difference(cluster: int, twin: int) -> str:
-        cells = ((each.title, each.cells[cluster], each.cells[twin]) for each in features)
+        signed = (each for each in features if not each.is_circular)
+        cells = ((each.wording, each.cells[cluster], each.cells[twin]) for each in signed)
         gaps = [(own.effect - other.effect, title) for title, own, other in cells if own and other]
         gap, title = max(gaps, key=lambda each: abs(each[0]), default=(0, ""))
         return f"; {'higher' if gap > 0 else 'lower'} {title}" if abs(gap) >= NOTABLE else ""

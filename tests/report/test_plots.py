@@ -246,7 +246,9 @@ def test_pictures_of_measures_show_what_is_stored(demo):
     assert (verdicts["rand", "symmetry"], verdicts["rand", "n_invariance"]) == ("✓", "✗")
 
 
-@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind not in ("levels", "history")])
+@pytest.mark.parametrize(
+    "kind", [kind for kind in KINDS if kind not in ("levels", "history", "series", "dendrogram")]
+)
 def test_the_command_draws_every_kind(cli, demo, kind):
     study = [] if kind == "axioms" else ["--study", "demo" if kind in OF_MANY else "people"]
     study += ["--dataset", "iris"] * (kind == "solutions")

@@ -1,0 +1,99 @@
+"""A long table, with a row for each object and step, as one with a row for each object."""
+
+import numpy as np
+
+from ...common.base import Indices, InputError
+from ...common.wording import listing, quoted
+from ..readers.cells import is_date
+from ..readers.dates import as_days
+from ..readers.limits import check_shape
+from ..readers.table import Table, factorize
+from .roles import column_kind
+
+FULL = 0.8  # the share of all pairs of an id and a step that a long table has
+MOST_COLUMNS = 30  # of a table that is examined for being long
+
+
+def pivoted(table: Table, key: str, id_column: str | None) -> Table:
+    """Each column of numbers that varies within an id becomes one for each value of `key`."""
+    key = table.find(key)
+    name = table.find(id_column) if id_column else _repeated_id(table, key)
+    if not name or name == key:
+        raise InputError("dataset.pivot needs the column that names each object. Set dataset.id.")
+    ids = np.array(table.ids(name))[table.places]
+    (rows, firsts), (steps, titles) = _by_appearance(ids), _steps(table, key)
+    if (blank := (steps < 0) | (ids == "")).any():
+        number = table.row_number(int(blank.argmax()))
+        raise InputError(f"Row {number:,} of the data lacks its {name} or its {key}. Fill it in.")
+    check_shape(len(firsts), len(titles))
+    cells, counts = np.unique(rows * len(titles) + steps, return_counts=True)
+    if counts.max() > 1:
+        row, step = divmod(int(cells[counts.argmax()]), len(titles))
+        raise InputError(
+            f"{name} {quoted(str(ids[firsts[row]]))} has {counts.max():,} rows with {key} "
+            f"{quoted(titles[step])}. dataset.pivot needs at most one; add them up or average them."
+        )
+    wide = Table({}, decimal=table.decimal, doubtful=table.doubtful, notes=table.notes)
+    dropped = []
+    for each in (each for each in table.columns if each != key):
+        codes = factorize(table.columns[each])[0]
+        if each == name:
+            import pyarrow as pa
+
+            wide.columns[name] = pa.chunked_array([ids[firsts].tolist()])
+        elif (codes == codes[firsts][rows]).all():
+            wide.columns[each] = table.columns[each].take(firsts)
+        elif column_kind(table, each, False) == "number":
+            spread = np.full((len(titles), len(firsts)), np.nan)
+            spread[steps, rows] = table.numbers(each)
+            wide.vectors[each] = [f"{each}_{title}" for title in titles]
+            wide.columns.update(zip(wide.vectors[each], spread))
+        else:
+            dropped.append(each)
+    if not wide.vectors:
+        raise InputError(f"dataset.pivot found no column of numbers that varies within a {name}.")
+    note = f"Made one row for each {name}, with {listing(list(wide.vectors))} at each {key}."
+    wide.notes.append(f"{note} Left out {listing(dropped)}." if dropped else note)
+    return wide
+
+
+def _by_appearance(values: np.ndarray) -> tuple[Indices, Indices]:
+    """Codes in the order in which the rows first meet them, and those first rows."""
+    _, firsts, codes = np.unique(values, return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(firsts))[codes], np.sort(firsts)
+
+
+def _steps(table: Table, key: str) -> tuple[Indices, list[str]]:
+    """In the order of their numbers or dates, and else of their appearance."""
+    codes, titles = factorize(table.columns[key])
+    if table.is_numeric(key) or not titles or (codes < 0).any():
+        return codes, titles
+    firsts = np.unique(codes, return_index=True)[1]
+    has_dates = is_date(titles[0]) and ":" not in titles[0][:3]
+    order = np.argsort(as_days(table, key)[0][firsts] if has_dates else firsts, kind="stable")
+    return np.argsort(order)[codes], [titles[at] for at in order]
+
+
+def _repeated_id(table: Table, but: str | None = None) -> str | None:
+    """A column that is named as an id or else, with a key, the first one of text."""
+    kinds = {name: column_kind(table, name, False) for name in table.columns if name != but}
+    named = [n for n in kinds if kinds[n] == "id"] + [n for n in kinds if kinds[n] == "text"]
+    repeated = (n for n in named if 2 * len(factorize(table.columns[n])[1]) <= table.n)
+    return next(repeated, None)
+
+
+def long_table_note(table: Table, names: list[str]) -> list[str]:
+    """If one of these columns repeats, and another tells its rows apart in the same way for all."""
+    if len(table.columns) > MOST_COLUMNS or table.n < 24:
+        return []
+    for name in names:
+        rows, ids = factorize(table.columns[name])
+        for key in table.columns if 3 <= len(ids) <= table.n / 3 else ():
+            steps, titles = factorize(table.columns[key])
+            is_full = FULL * len(ids) * len(titles) <= table.n and key != name
+            if is_full and len(np.unique(rows.astype(int) * len(titles) + steps)) == table.n:
+                return [
+                    f"Each {name} repeats, with a row for each {key}. To cluster those, not the "
+                    f"rows, add dataset.pivot={key} dataset.id={name}."
+                ]
+    return []

@@ -1,0 +1,36 @@
+"""The wording of questions and the labels of answers, which SPSS's and Stata's files keep."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ..columns.answers import scale_of
+from .table import Table, unique_names
+
+
+def with_codebook(
+    table: Table,
+    questions: Mapping[str, str | None],
+    answers: Mapping[str, Mapping[Any, str]],
+    measures: Mapping[str, str] | None = None,
+) -> Table:
+    """A variable is nominal if its values are all labelled, and nothing puts them in order.
+
+    SPSS calls most variables nominal unless it is told otherwise, so the labels count too.
+    """
+    table = replace(table, questions={}, answers={}, nominal=frozenset())
+    for given, name in zip(questions, unique_names(list(questions))):
+        if questions[given]:
+            table.questions[name] = " ".join(str(questions[given]).split())
+        column = table.columns.get(name)
+        if not (answers.get(given) and isinstance(column, np.ndarray)):
+            continue
+        labels = {str(text): float(code) for code, text in sorted(answers[given].items())}
+        table.answers[name] = labels
+        is_labelled = np.isin(column[~np.isnan(column)], list(map(float, answers[given]))).all()
+        is_ordered = (measures or {}).get(given) in ("ordinal", "scale") or scale_of(labels)
+        if is_labelled and len(np.unique(column[~np.isnan(column)])) > 2 and not is_ordered:
+            table.nominal |= {name}
+    return table

@@ -1,0 +1,72 @@
+"""Columns that are the steps of one series: each cluster's curve, and its shape in words."""
+
+import re
+
+import numpy as np
+
+from ...common.base import Floats
+from ...datasets import Recipe
+from ...geometry.metrics import get_metric
+from ..description import Series
+from .features import Rows
+
+FEWEST_STEPS, MOST_STEPS = 6, 5_000
+SMOOTH = 0.5  # the most that neighbouring steps may differ, against steps in a random order
+NOTABLE = 0.5  # of a cluster's level, in standard deviations of the rows' levels
+TREND = 0.5  # the share of a curve's range by which its ends must differ
+
+
+def is_series(values: Floats, recipe: Recipe) -> bool:
+    """Whether the columns are numbered alike, and each is much like the next."""
+    if get_metric(recipe.metric).of_series:
+        return recipe.width <= MOST_STEPS
+    if (
+        recipe.levels
+        or recipe.answers
+        or recipe.circles
+        or not FEWEST_STEPS <= recipe.width <= MOST_STEPS
+    ):
+        return False
+    if len({re.sub(r"[\d\W_]+", "", name) for name in recipe.features}) > 1 or recipe.obsm:
+        return False
+    some = np.nan_to_num(values[:: 1 + len(values) // 500])
+    offsets = some - some.mean(axis=1, keepdims=True)
+    return bool(np.mean(np.diff(some) ** 2) < SMOOTH * 2 * np.mean(offsets**2))
+
+
+def series_of(values: Floats, names: list[str], rows: Rows) -> Series:
+    """A cluster with too few rows gets no curve."""
+    filled = np.where(np.isnan(values), np.nanmedian(values, axis=0), values)
+    steps = np.array([rows.quartiles(each) for each in filled.T])
+    curves = [steps[:, c].T.tolist() if rows.are_enough[c] else None for c in range(rows.k)]
+    levels = filled.mean(axis=1)
+    offsets = rows.quartiles(levels)[:, 0] - np.median(levels)
+    # Rows that were each centred have no level to speak of.
+    scale = levels.std() if levels.std() > 0.1 * filled.std() else np.inf
+    shapes = [
+        _shape(np.array(curve[0]), names, offset / scale) if curve else ""
+        for curve, offset in zip(curves, offsets)
+    ]
+    return Series(names, curves, shapes)
+
+
+def _shape(curve: Floats, names: list[str], level: float) -> str:
+    words = [f"{'high' if level > 0 else 'low'} overall"] if abs(level) >= NOTABLE else []
+    width = max(len(curve) // 16, 1)
+    smooth = np.convolve(np.pad(curve, width, "edge"), np.bartlett(2 * width + 1), "valid")
+    if not (span := np.ptp(smooth)) > 0.02 * np.abs(smooth).max():
+        return ", ".join([*words, "flat"])
+    top, bottom, rise = int(smooth.argmax()), int(smooth.argmin()), smooth[-1] - smooth[0]
+    inner = range(width, len(curve) - width)
+    if abs(rise) >= TREND * span:
+        words.append("rises" if rise > 0 else "falls")
+    if top in inner:
+        words.append(f"peaks at {names[top]}")
+    if bottom in inner:
+        words.append(f"lowest at {names[bottom]}")
+    steps = np.diff(smooth)
+    if steps.max() > 2 * -steps.min() > 0:
+        words.append(f"steepest rise at {names[int(steps.argmax())]}")
+    elif -steps.min() > 2 * steps.max() > 0:
+        words.append(f"steepest fall at {names[int(steps.argmin())]}")
+    return ", ".join(words) or "uneven"
