@@ -24,7 +24,7 @@ from .description import Cluster, Description, Feature, Series
 from .membership.fitting import modelled_rows
 from .preparation import PreparationRecord
 from .profile.features import Rows, features_of, marker_columns, told_apart, traits
-from .profile.series import is_series, series_of
+from .profile.series import series_columns, series_of
 from .profile.terms import distinctive_terms
 from .stability import stability_of
 
@@ -47,7 +47,11 @@ def describe(clustering: Clustering) -> Description:
         _in_words(terms[c], markers[c], traits(features, c), traits(others, c), k) for c in range(k)
     ]
     if series and k > 1:
-        words = [shape or text for shape, text in zip(series.shapes, words)]
+        beside = [each for each in features if each.column not in series.steps]
+        shapes = [
+            ", ".join(filter(None, [own, traits(beside, c)])) for c, own in enumerate(series.shapes)
+        ]
+        words = [shape or text for shape, text in zip(shapes, words)]
     words = told_apart(words, features) if len(rows) else ["not described without the data"] * k
     clusters = [
         Cluster(
@@ -150,9 +154,10 @@ def _series(clustering: Clustering) -> Series | None:
     if not (len(rows) and clustering.k and has_meaningful_columns(data)):
         return None
     values = data.recipe.decode(data.values(rows))
-    if not (isinstance(values, np.ndarray) and is_series(values, data.recipe)):
+    if not isinstance(values, np.ndarray) or (steps := series_columns(values, data.recipe)) is None:
         return None
-    return series_of(values, data.recipe.features, _own_rows(clustering, rows))
+    names = np.take(data.recipe.features, steps).tolist()
+    return series_of(values[:, steps], names, _own_rows(clustering, rows))
 
 
 def _gene_features(

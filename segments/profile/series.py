@@ -1,37 +1,43 @@
 """Columns that are the steps of one series: each cluster's curve, and its shape in words."""
 
 import re
+from collections import Counter
+from operator import itemgetter
 
 import numpy as np
 
-from ...common.base import Floats
+from ...common.base import Floats, Indices
 from ...datasets import Recipe
 from ...geometry.metrics import get_metric
 from ..description import Series
 from .features import Rows
 
 FEWEST_STEPS, MOST_STEPS = 6, 5_000
+LEAST_SHARE = 0.75  # of the features; a few others may stand beside a series
 SMOOTH = 0.5  # the most that neighbouring steps may differ, against steps in a random order
 NOTABLE = 0.5  # of a cluster's level, in standard deviations of the rows' levels
 TREND = 0.5  # the share of a curve's range by which its ends must differ
 
 
-def is_series(values: Floats, recipe: Recipe) -> bool:
-    """Whether the columns are numbered alike, and each is much like the next."""
+def series_columns(values: Floats, recipe: Recipe) -> Indices | None:
+    """Most of the columns, if they are numbered alike and each is much like the next."""
+    if not FEWEST_STEPS <= recipe.width <= MOST_STEPS:
+        return None
     if get_metric(recipe.metric).of_series:
-        return recipe.width <= MOST_STEPS
-    if (
-        recipe.levels
-        or recipe.answers
-        or recipe.circles
-        or not FEWEST_STEPS <= recipe.width <= MOST_STEPS
-    ):
-        return False
-    if len({re.sub(r"[\d\W_]+", "", name) for name in recipe.features}) > 1 or recipe.obsm:
-        return False
-    some = np.nan_to_num(values[:: 1 + len(values) // 500])
+        return np.arange(recipe.width)
+    special = recipe.levels.keys() | recipe.answers.keys() | recipe.circles.keys()
+    stems = {
+        j: re.sub(r"[\d\W_]+", "", name)
+        for j, name in enumerate(recipe.features)
+        if name not in special
+    }
+    commonest = max(Counter(stems.values()).items(), key=itemgetter(1), default=("", 0))[0]
+    columns = np.array([j for j, stem in stems.items() if stem == commonest], int)
+    if len(columns) < max(FEWEST_STEPS, LEAST_SHARE * recipe.width):
+        return None
+    some = np.nan_to_num(values[:: 1 + len(values) // 500, columns])
     offsets = some - some.mean(axis=1, keepdims=True)
-    return bool(np.mean(np.diff(some) ** 2) < SMOOTH * 2 * np.mean(offsets**2))
+    return columns if np.mean(np.diff(some) ** 2) < SMOOTH * 2 * np.mean(offsets**2) else None
 
 
 def series_of(values: Floats, names: list[str], rows: Rows) -> Series:

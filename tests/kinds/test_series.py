@@ -77,7 +77,9 @@ def test_shifted_shapes_are_found_and_new_ones_placed(cli):
 
 def test_curves_are_drawn_and_described():
     table = days().add_prefix("h")
-    found = whichk.select_k(table, [2], criteria=["silhouette"])
+    found = whichk.select_k(
+        table.assign(floor=np.arange(60) // 30 / 9), [2], criteria=["silhouette"]
+    )
     assert [text.split(",")[0] for text in found.profile(2).description] == [
         "peaks at h19",
         "peaks at h7",
