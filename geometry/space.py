@@ -22,7 +22,7 @@ Result = TypeVar("Result")
 
 DENSE_CELLS = 50_000_000  # the most cells that a sparse matrix is ever expanded to
 EIGEN_SIZE = 6_000  # the largest matrix whose eigenvectors are sought
-KEPT_ROWS = 5_000  # the most series whose distances are all kept
+KEPT_ROWS = 10_000  # the most series whose distances are all kept
 BLOCK_CELLS = 1 << 18  # distances held at once by a blocked pass
 
 
@@ -111,20 +111,21 @@ class Space:
         if not self.has_coordinates:
             return lambda rows: self.points[np.ix_(rows, targets)]
         if self.traits.of_series and (kept := self._kept_distances) is not None:
-            return lambda rows: kept[np.ix_(rows, targets)]
+            matrix, places = kept
+            columns = places[targets]
+            return lambda rows: matrix.take(places[rows], axis=0).take(columns, axis=1)
         measure = distances_to(self._rows(targets), self.metric)
         return lambda rows: measure(self._rows(rows))
 
     @property
-    def _kept_distances(self) -> Floats | None:
-        """All of them, where they cost far more than reading: once, for every resample too."""
-
-        def measure() -> Floats | None:
-            if self.origin and (whole := self.origin[0]._kept_distances) is not None:
-                return whole[np.ix_(self.origin[1], self.origin[1])]
-            return all_distances(self.points, self.metric) if self.n <= KEPT_ROWS else None
-
-        return self.cached("all distances", measure)
+    def _kept_distances(self) -> tuple[Floats, Indices] | None:
+        """A matrix of all of them, which its resamples share, and these rows' places in it."""
+        if self.origin and (kept := self.origin[0]._kept_distances):
+            return kept[0], kept[1][self.origin[1]]
+        if self.n > KEPT_ROWS:
+            return None
+        matrix = self.cached("all distances", lambda: all_distances(self.points, self.metric))
+        return matrix, np.arange(self.n)
 
     def map_blocks(
         self,

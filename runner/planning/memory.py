@@ -9,6 +9,7 @@ from ...common.base import InputError
 from ...common.threads import usable_cores
 from ...geometry.metrics import get_metric
 from ...geometry.narrow import is_narrow
+from ...geometry.space import KEPT_ROWS
 from ...measures.registry import Measure, get_measure
 from ...measures.settings import k_of
 from ...measures.workload import Estimate, Workload
@@ -22,7 +23,9 @@ COPIES, PARTITIONS = "working copies of the data", "the partitions"
 def needed(work: Work, prepared: Prepared, choice: Choice) -> dict[str, float]:
     """Bytes beyond the data itself, by what takes them."""
     load = _workload(work, prepared, choice)
+    keeps_distances = load.metric.of_series and load.n <= KEPT_ROWS
     return {
+        **({"the distances between the series": 8.0 * load.n**2} if keeps_distances else {}),
         COPIES: _copies(work, load, is_narrow(prepared.X)),
         f"the clusterer {choice.name}": 0 if work.given else load.fit_bytes(load.n, _width(load)),
         PARTITIONS: 16.0 * load.n * len(load.ks) + 16.0 * load.m * sum(load.ks),
