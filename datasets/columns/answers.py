@@ -55,14 +55,14 @@ _DEGREE = re.compile(
     r"rarely|sometimes|often|always|poor|good|excellent|low|high|medium)\b"
 )
 _TICKS = re.compile(r"\d\d?(?:[,;|] ?[1-9]\d?)*")
-# What Qualtrics, SurveyMonkey and LimeSurvey add to an export.
+# What Qualtrics, SurveyMonkey and LimeSurvey add to an export, without spaces.
 _PLATFORM = re.compile(
-    r"(start|end|recorded|submit) ?date|date ?stamp|status|response type|ip ?addr(ess)?|progress|"
-    r"duration in seconds|finished|(response|respondent|collector) id|recipient .*|external .*|"
-    r"location l(at|ong)itude|distribution channel|(user|start) ?language|last ?page|seed|"
-    r"interview ?time|q recaptcha score|email address|custom data \d"
+    r"(start|end|recorded|submit)date|datestamp|status|responsetype|ipaddr(ess)?|progress|"
+    r"durationinseconds|finished|(response|respondent|collector)id|recipient.*|external.*|"
+    r"locationl(at|ong)itude|distributionchannel|(user|start)language|lastpage|seed|"
+    r"interviewtime|qrecaptchascore|emailaddress|customdata\d"
 )
-_SURELY_PLATFORM = re.compile(r"recorded date|(response|collector) id|submitdate")
+_SURELY_PLATFORM = re.compile(r"(recorded|submit)date|(response|collector)id")
 LEAST_OF_PLATFORM = 4
 
 
@@ -143,6 +143,7 @@ def holds_ticks(table: Table, name: str) -> bool:
 
 def platform_columns(table: Table) -> set[str]:
     """Those that tell how a survey was taken. One such name alone could be anything."""
-    found = {name for name in table.columns if _PLATFORM.fullmatch(words_of(name))}
-    is_sure = any(_SURELY_PLATFORM.fullmatch(words_of(name)) for name in found)
+    plain = {name: words_of(name).replace(" ", "") for name in table.columns}
+    found = {name for name in plain if _PLATFORM.fullmatch(plain[name])}
+    is_sure = any(_SURELY_PLATFORM.fullmatch(plain[name]) for name in found)
     return found if is_sure and len(found) >= LEAST_OF_PLATFORM else set()

@@ -96,7 +96,8 @@ def find_header(
         names = len(set(map(str.strip, head[i])) - {""})
         # Nothing stands above the row numbers that pandas and R write.
         named = [j for j in numeric if j or head[i][0].strip()]
-        wordy = 2 * _words(head[i], named) > len(named)
+        is_json = head[i][0].startswith('{"')  # as Qualtrics' third row is
+        wordy = 2 * _words(head[i], named) > len(named) and not is_json
         after_gap = i - 1 not in used and i < 12 and (best is None or names == most)
         if wordy and (names > most or (after_gap and names == filled(sample[0]))):
             best = i

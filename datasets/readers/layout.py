@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from itertools import islice, takewhile
 from statistics import median_high
 
 import numpy as np
@@ -73,24 +73,25 @@ def find_layout(head: list[Row], spec: DatasetSpec, distances: bool = False) -> 
     numeric = [j for j in range(min(width, HEAD_COLUMNS)) if mostly_numbers(sample, j)]
     at = find_header(head, used, numeric, sample, spec.header, distances)
 
-    notes = []
+    notes: list[str] = []
+    wording: Row = []
     if at is None:
         start = first_wide(head, used, sample)
         if spec.header is None and not distances:
             notes.append("There is no header, so the columns are called x1, x2 and so on.")
     else:
-        start = at + 1
-        while not spec.transpose and start in used[:-1] and is_subheader(head[start], numeric):
-            notes.append(f"Line {start + 1} was read as part of the header, not as data.")
-            start += 1
+        below = (i for i in used[:-1] if i > at and not spec.transpose)
+        extra = list(takewhile(lambda i: is_subheader(head[i], numeric), below))
+        notes += [f"Line {i + 1} was read as part of the header, not as data." for i in extra]
+        start, wording = max([at, *extra]) + 1, head[extra[0]] if extra else []
     if above := sum(i < (start if at is None else at) for i in used):
         notes.append(f"Skipped {counted(above, 'line')} above the table.")
     header = None if at is None else head[at] + [""] * (width - len(head[at]))
     cells = (cell for row in head[start:] for cell in row[:HEAD_COLUMNS])
     decimal = _declared_decimal(spec) or decimal_in(cells)
     # Without a header or a title, rows count from the top, even if their cells are blank.
-    lead = start - at - 1 if at is not None else 0 if above else sum(map(bool, head[:start]))
-    wording = head[at + 1] if at is not None and lead else []
+    top = at + 1 if at is not None else start if above else 0
+    lead = sum(map(bool, head[top:start]))
     return Layout(start, len(header) if header else width, header, decimal, notes, lead, wording)
 
 
