@@ -141,18 +141,19 @@ def _recipe(matrix: Matrix, spec: DatasetSpec, metric: str, decimal: str | None)
     if spec.missing not in (None, "drop", "impute"):
         raise unknown("dataset.missing", spec.missing, ["drop", "impute"])
     takes_blanks = get_metric(metric).mixed_columns and isinstance(matrix.values, np.ndarray)
+    circles = circles_of(matrix, spec.circular, metric)
     return Recipe(
         metric=metric,
         width=matrix.values.shape[1],
         names=matrix.names,
         levels=matrix.levels,
         one_hot=not get_metric(metric).compares_codes,
-        fills=typical_values(matrix) if spec.missing == "impute" else None,
+        fills=typical_values(matrix, circles) if spec.missing == "impute" else None,
         keeps_blanks=takes_blanks and spec.missing is None,
-        missing_values=declared_codes(spec.missing_values),
+        missing_values=declared_codes(spec.missing_values) | matrix.codes,
         units=matrix.units,
         date_formats=matrix.date_formats,
-        circles=circles_of(matrix, spec.circular, metric),
+        circles=circles,
         answers=matrix.answers,
         scales=matrix.scales,
         questions=matrix.questions,

@@ -12,10 +12,10 @@ from ..common.base import InputError, Points, listed
 from ..geometry.metrics import get_metric
 from .applicable import refuse_idle_settings
 from .bundled import read_bundled
-from .columns.circles import longitude_of
+from .columns.circles import longitude_of, with_clock_hours
 from .columns.matrix_roles import as_table, only_genes, select_from_matrix, with_columns
 from .columns.missing import matrix_without_codes
-from .columns.pivoting import pivoted
+from .columns.pivoting import pivoted, with_steps
 from .columns.prose import is_prose
 from .columns.recipe import Recipe
 from .columns.tabular import select_columns, select_like
@@ -35,7 +35,7 @@ from .readers.genepattern import find_cls, read_cls
 from .readers.limits import check_shape
 from .readers.sources import collected, read_file, read_labels, read_object
 from .readers.summaries import without_summaries
-from .readers.table import Column, Table, find_name
+from .readers.table import Column, Table, find_name, words_of
 from .readers.vectors import with_vectors_spread
 from .spec import DatasetSpec
 
@@ -96,9 +96,16 @@ def load_like(source: Any, recipe: Recipe, **layout: Any) -> Dataset:
         path = Path(source).expanduser()
         refuse_idle_settings(DatasetSpec(path=str(path), **layout), recipe.metric)
     data = read_file(path, spec) if path else read_object(_as_rows(collected(source), recipe), spec)
-    if recipe.pivot and isinstance(data, Table) and recipe.features[0] not in data.columns:
+    if (
+        isinstance(data, Table)
+        and recipe.pivot
+        and words_of(recipe.pivot) in map(words_of, data.columns)
+    ):
         spec = replace(spec, pivot=recipe.pivot, id=recipe.id)
     data = _objects(data, spec, recipe.metric, path)
+    if isinstance(data, Table):
+        data = with_steps(data, recipe.features) if spec.pivot else data
+        data = with_clock_hours(data, [name for name in recipe.circles if name in data.columns])[0]
     if isinstance(data, Matrix) and names and _needs_selecting(data, recipe):
         data = as_table(data) if isinstance(data.values, np.ndarray) else with_columns(data, names)
     matrix = select_like(data, recipe) if isinstance(data, Table) else data
@@ -159,6 +166,14 @@ def _build(
     source = _objects(source, spec, metric, path)
     if aside := [name for name in (spec.known, spec.weight) if name]:
         spec = replace(spec, ignore=[*listed(spec.ignore), *aside])
+    if spec.circular and isinstance(source, Table) and not spec.join:
+        source, clocks = with_clock_hours(source, spec.circular)
+        given = (
+            spec.circular
+            if isinstance(spec.circular, dict)
+            else dict.fromkeys(listed(spec.circular))
+        )
+        spec = replace(spec, circular=given | dict.fromkeys(clocks, 24))
     joined = read_joined(spec, source)
     own = own_settings(spec, source, joined)
     if isinstance(source, Table):

@@ -28,6 +28,7 @@ class Matrix:
     answers: dict[str, dict[str, float]] = field(default_factory=dict)  # each one's number
     scales: list[str] = field(default_factory=list)  # the columns whose answers came in words
     questions: dict[str, str] = field(default_factory=dict)
+    codes: dict[str, list[str]] = field(default_factory=dict)  # that a codebook calls no answer
     is_worded: bool = False  # whether most columns were answers in words
     feature_types: list[str] | None = None  # by column, as 10x Genomics names them
     labels: Column | None = None

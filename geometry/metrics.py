@@ -112,8 +112,8 @@ def get_metric(name: str) -> Metric:
     require_known("metric", family, METRICS)
     if not (METRICS[family].of_series and re.fullmatch(r"\d+|0\.\d+", given)):
         raise InputError(
-            f"Unknown metric {name!r}. Only dtw takes a band: steps as in dtw:12, or a share of "
-            "them as in dtw:0.2."
+            f"Unknown metric {name!r}. Only dtw takes a band: whole steps as in dtw:12, or a "
+            "share below 1 as in dtw:0.2."
         )
     band = float(given)
     width = f"{100 * band:g}% of the steps" if 0 < band < 1 else f"{given} steps"

@@ -88,8 +88,15 @@ class Clustering:
     @cached_property
     def shares(self) -> list[float]:
         """Of all the rows, noise included, by their weights."""
+        if self.data.recipe.weight and self.data.weights is None and self._stored:
+            return [each.share for each in self._stored.clusters]
         masses = np.bincount(self.labels + 1, self.data.weights, self.k + 1)
         return (masses[1:] / masses.sum()).tolist()
+
+    @property
+    def whole(self) -> str:
+        """What the shares are shares of."""
+        return "the weighted total" if self.data.recipe.weight else "the rows"
 
     @cached_property
     def identity(self) -> str:
@@ -194,7 +201,7 @@ class Clustering:
     @property
     def features(self) -> list[Feature]:
         """The profile alone, which is quicker than all of the description."""
-        from .describing import own_features
+        from .profile.choosing import own_features
 
         return self._stored.features if self._stored else own_features(self)[0]
 

@@ -140,13 +140,11 @@ class ClusteredData:
 
     @cached_property
     def weights(self) -> Floats | None:
-        """Of all the rows; None if they have none."""
+        """Of all the rows; None if they have none, or if only a file that is gone had them."""
         stored = self.preparation.sample.weights
         if stored is None or len(stored):
             return stored
-        if not self.dataset:
-            raise InputError(f"{self.lack} So the rows' weights are not known.")
-        return self.dataset.weights
+        return self.dataset.weights if self.dataset else None
 
     def weights_of(self, rows: Indices) -> Floats | None:
         return None if not len(rows) or self.weights is None else self.weights[rows]

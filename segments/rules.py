@@ -14,7 +14,7 @@ from ..common.base import Array, Floats, InputError, Labels
 from ..datasets import Recipe
 from ..geometry.narrow import as_array
 from .clustering import Clustering
-from .describing import has_meaningful_columns
+from .profile.choosing import has_meaningful_columns
 
 FITTED_ROWS, FITTED_CELLS = 50_000, 4_000_000
 MOST_RULES = 12  # or two for each cluster, if that is more

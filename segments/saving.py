@@ -59,7 +59,8 @@ def save(clustering: Clustering, path: AnyPath, inputs: Inputs = ()) -> list[str
         ],
         "reading": placer.recipe.to_json(),
         "discloses": disclosures,
-        "lack": placer.lack,
+        "lack": placer.lack
+        and "The file was saved without a model of the clusters' rows.",  # no path
     }
     with replacing(target, inputs) as file, zipfile.ZipFile(file, "w") as archive:
         with _member(archive, MANIFEST) as member:

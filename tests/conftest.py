@@ -1,5 +1,6 @@
 """Fixtures: a working folder, the command, and a new database of each kind."""
 
+import gc
 import json
 import os
 import subprocess
@@ -14,6 +15,9 @@ from postgres import Postgres
 
 hypothesis.settings.register_profile("quick", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("quick")
+gc.set_threshold(
+    100_000
+)  # as the command sets it; numba and SQLAlchemy leave a large heap to search
 
 
 @dataclass

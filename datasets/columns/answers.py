@@ -70,9 +70,19 @@ def plain_answer(answer: str) -> str:
     return " ".join(answer.lower().replace("’", "'").replace("_", " ").split())
 
 
+def is_no_answer(answer: str) -> bool:
+    return bool(_NO_ANSWER.fullmatch(plain_answer(answer).lstrip("-0123456789.:) ")))
+
+
+def off_scale(labels: Scale) -> list[float]:
+    """The codes for no answer. "Not sure" between two answers is their middle."""
+    real = [code for label, code in labels.items() if not is_no_answer(label)]
+    return [code for code in labels.values() if not (real and min(real) <= code <= max(real))]
+
+
 def scale_of(answers: Collection[str]) -> Scale | None:
     """Their numbers, if they lie on one of the usual scales. "Don't know" and the like get none."""
-    given = {each: text for each in answers if not _NO_ANSWER.fullmatch(text := plain_answer(each))}
+    given = {each: plain_answer(each) for each in answers if not is_no_answer(each)}
     if not 2 <= len(set(given.values())) <= MOST_ANSWERS:
         return None
     numbered = {each: _NUMBERED.fullmatch(text) for each, text in given.items()}

@@ -12,8 +12,8 @@ from ...geometry.variables import Kind, Variable
 from ..readers.dates import as_days
 from ..readers.table import Column, Table, are_whole, factorize
 from .answers import Scale
+from .contents import column_kind, has_few_values
 from .recipe import Recipe
-from .roles import column_kind, has_few_values
 
 MOST_STEPS = 11  # of an ordinal variable: a scale from 0 to 10
 MOST_VARIABLES = 2_000

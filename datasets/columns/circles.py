@@ -3,15 +3,18 @@
 import math
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from ...common.base import Floats, InputError, listed
+from ...common.base import Floats, Indices, InputError, listed
 from ...common.wording import listing
 from ...geometry.metrics import get_metric
 from ..matrix import Matrix
-from ..readers.table import find_names, words_of
+from ..readers.cells import clock_hours
+from ..readers.table import Table, factorize, find_names, words_of
+from .recipe import Recipe
 
 Circles = dict[str, list[float]]  # by column, the least value that it is shown with, and its period
 
@@ -57,14 +60,38 @@ def circles_of(matrix: Matrix, setting: Any, metric: str) -> Circles:
     for pattern, period in given.items():
         if period is not None and not (type(period) in (int, float) and 0 < period < math.inf):
             raise InputError(f"A circular column's period is a positive number, not {period!r}.")
-        for name in find_names(pattern, names):
+        for name in find_names(pattern, dict.fromkeys([*names, *matrix.roles])):
+            if name not in names:
+                raise InputError(f"Column {name!r} is not a feature, so it cannot be circular.")
             if name in matrix.levels or not isinstance(matrix.values, np.ndarray):
                 raise InputError(f"Column {name!r} is sparse or holds categories, so is no angle.")
             values = matrix.values[:, names.index(name)]
             turn = period or _usual_period(name, values)
-            least = np.fmin.reduce(values)
+            least, greatest = np.fmin.reduce(values), np.fmax.reduce(values)
+            if not period and math.inf > greatest - least > 1.5 * turn:
+                raise InputError(
+                    f"Column {name!r} runs from {least:g} to {greatest:g}, so its period may "
+                    f"not be {turn:.4g}. Give it, as in dataset.circular={{{name}:{turn:.4g}}}."
+                )
             circles[name] = [-turn / 2 if least < 0 else float(least >= 1 and turn <= 12), turn]
     return circles
+
+
+def with_clock_hours(table: Table, wanted: Any) -> tuple[Table, list[str]]:
+    """Those columns that hold times such as 23:42, as hours; and their names."""
+    hours = {}
+    for name in find_names(list(wanted) if isinstance(wanted, Mapping) else wanted, table.columns):
+        codes, texts = factorize(table.columns[name]) if not table.is_numeric(name) else (None, [])
+        if texts and None not in (values := list(map(clock_hours, texts))):
+            hours[name] = np.array([*values, np.nan])[codes]
+    return (replace(table, columns=table.columns | hours) if hours else table), list(hours)
+
+
+def off_the_globe(values: Floats, recipe: Recipe) -> tuple[Indices, Indices]:
+    """The rows and columns of new places' coordinates that cannot be."""
+    limits = [360 if name in recipe.circles else 90 for name in recipe.features]
+    rows, columns = np.nonzero(np.abs(values) > limits)
+    return rows, columns
 
 
 def _usual_period(name: str, values: Floats) -> float:

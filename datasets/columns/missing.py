@@ -9,8 +9,10 @@ import numpy as np
 
 from ...common.base import Array, Floats, Indices, InputError, Points, listed
 from ...common.wording import counted, listing
+from ...geometry.metrics import get_metric
 from ..matrix import Matrix, as_points
 from ..readers.table import Column, Table, are_whole, as_texts, find_names
+from .circles import Circles, off_the_globe, unwrapped
 from .recipe import Recipe
 
 Codes = dict[str, list[str]]  # by a column's name, or a pattern of names
@@ -114,9 +116,10 @@ def settle_gaps(
     """The rows that can be used, with their blanks filled or kept, and their positions."""
     X, names = matrix.values, matrix.features
     n, m = X.shape
-    if np.isfinite(_stored(X)).all():
+    are_places = are_new and get_metric(recipe.metric).on_sphere
+    if np.isfinite(_stored(X)).all() and not (are_places and len(off_the_globe(X, recipe)[0])):
         return X, np.arange(n)
-    rows, columns = _cells(X, np.isinf(_stored(X)))
+    rows, columns = off_the_globe(X, recipe) if are_places else _cells(X, np.isinf(_stored(X)))
     if len(rows) and are_new and 2 * len(set(rows)) <= n:
         faults = [f"{names[j]} is {X[i, j]}" for i, j in zip(rows, columns)]
         notes.append(left_out_note(matrix.places[rows], faults))
@@ -175,7 +178,7 @@ def blank_shares(X: Points) -> Floats:
     return np.bincount(_cells(X, np.isnan(_stored(X)))[1], minlength=X.shape[1]) / X.shape[0]
 
 
-def typical_values(matrix: Matrix) -> list[float]:
+def typical_values(matrix: Matrix, circles: Circles) -> list[float]:
     """Each column's median, or its commonest category."""
     X = matrix.values
     n, fills = X.shape[0], []
@@ -189,9 +192,11 @@ def typical_values(matrix: Matrix) -> list[float]:
         values = values[np.isfinite(values)]
         if not len(values):
             raise no_values(name)
+        values = unwrapped(values, circles[name][1]) if name in circles else values
         is_category = name in matrix.levels
         typical = np.bincount(values.astype(int)).argmax() if is_category else np.median(values)
-        fills.append(float(typical))
+        least, period = circles.get(name, (0, 0))
+        fills.append(float(least + (typical - least) % period if period else typical))
     return fills
 
 

@@ -1,17 +1,23 @@
 """A long table, with a row for each object and step, as one with a row for each object."""
 
+import re
+from dataclasses import replace
+from typing import Any
+
 import numpy as np
 
 from ...common.base import Indices, InputError
 from ...common.wording import listing, quoted
-from ..readers.cells import is_date
+from ..readers.cells import clock_hours, is_date
 from ..readers.dates import as_days
 from ..readers.limits import check_shape
 from ..readers.table import Table, factorize
-from .roles import column_kind
+from .contents import column_kind
 
 FULL = 0.8  # the share of all pairs of an id and a step that a long table has
 MOST_COLUMNS = 30  # of a table that is examined for being long
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 
 
 def pivoted(table: Table, key: str, id_column: str | None) -> Table:
@@ -52,7 +58,8 @@ def pivoted(table: Table, key: str, id_column: str | None) -> Table:
             dropped.append(each)
     if not wide.vectors:
         raise InputError(f"dataset.pivot found no column of numbers that varies within a {name}.")
-    note = f"Made one row for each {name}, with {listing(list(wide.vectors))} at each {key}."
+    note = f"Made one row for each {name}, with {listing(list(wide.vectors))} at each {key}"
+    note += f" from {titles[0]} to {titles[-1]}."
     wide.notes.append(f"{note} Left out {listing(dropped)}." if dropped else note)
     return wide
 
@@ -64,14 +71,37 @@ def _by_appearance(values: np.ndarray) -> tuple[Indices, Indices]:
 
 
 def _steps(table: Table, key: str) -> tuple[Indices, list[str]]:
-    """In the order of their numbers or dates, and else of their appearance."""
+    """In the order of their numbers, times or dates, and else of their appearance."""
     codes, titles = factorize(table.columns[key])
     if table.is_numeric(key) or not titles or (codes < 0).any():
         return codes, titles
     firsts = np.unique(codes, return_index=True)[1]
-    has_dates = is_date(titles[0]) and ":" not in titles[0][:3]
-    order = np.argsort(as_days(table, key)[0][firsts] if has_dates else firsts, kind="stable")
+    places: Any = _places_by_text(titles)
+    if places is None:
+        places = as_days(table, key)[0][firsts] if is_date(titles[0]) else firsts
+    order = np.array(sorted(range(len(titles)), key=lambda at: (places[at], titles[at])))
     return np.argsort(order)[codes], [titles[at] for at in order]
+
+
+def _places_by_text(titles: list[str]) -> list[Any] | None:
+    """Of times of day, months, days of the week, and numbered words such as `week 12`."""
+    if None not in (hours := list(map(clock_hours, titles))):
+        return hours
+    for names in (MONTHS, WEEKDAYS):
+        if all(title[:3].lower() in names and title.isalpha() for title in titles):
+            return [names.index(title[:3].lower()) for title in titles]
+    is_numbered = len({re.sub(r"\d+", "0", title) for title in titles}) == 1
+    if not is_numbered or is_date(titles[0]):
+        return None
+    # A year counts first, wherever it stands.
+    numbers = [list(map(int, re.findall(r"\d+", title))) for title in titles]
+    return [sorted(each, key=lambda number: number < 1000) for each in numbers]
+
+
+def with_steps(wide: Table, features: list[str]) -> Table:
+    """New rows that were pivoted, with a blank for each step that they all lack."""
+    steps = (name for name in features if name.startswith(tuple(f"{v}_" for v in wide.vectors)))
+    return replace(wide, columns=dict.fromkeys(steps, np.full(wide.n, np.nan)) | wide.columns)
 
 
 def _repeated_id(table: Table, but: str | None = None) -> str | None:

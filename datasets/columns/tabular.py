@@ -14,7 +14,8 @@ from ..readers.dates import as_days
 from ..readers.table import BadCells, Table, are_whole, as_typed, factorize, find_names
 from ..readers.units import require_same_unit, unit_of
 from ..spec import DatasetSpec
-from .answers import Scale, plain_answer
+from .answers import Scale, off_scale, plain_answer
+from .contents import MOST_CATEGORIES
 from .missing import (
     Codes,
     codes_by_column,
@@ -25,7 +26,7 @@ from .missing import (
 )
 from .pivoting import long_table_note
 from .recipe import Recipe
-from .roles import MOST_CATEGORIES, Roles, assign_roles
+from .roles import Roles, assign_roles
 
 
 def select_columns(
@@ -34,6 +35,7 @@ def select_columns(
     if not get_metric(metric).has_coordinates:
         return _distance_matrix(table, spec)
     codes = codes_by_column(declared_codes(spec.missing_values), table.columns)
+    codes = _with_labelled_codes(codes, table)
     as_read, table = table, without_words(table, codes)
     roles = assign_roles(table, spec, metric, has_labels, guess)
     table = without_numbers(table, {name: codes[name] for name in codes if name != roles.id})
@@ -58,8 +60,22 @@ def select_columns(
     if spec.date_format and not roles.days:
         raise InputError("dataset.date_format has no effect without dataset.days.")
     matrix = _gather(table, roles, levels, dict.fromkeys(roles.days, spec.date_format))
+    if unanswered := [name for name in _with_labelled_codes({}, table) if name in roles.features]:
+        matrix.notes.append(
+            f'Labels such as "Don\'t know" count as blank in {listing(unanswered)}.'
+        )
+        matrix.codes = {name: codes[name] for name in unanswered}
     matrix.prose = as_read.ids(roles.prose) if roles.prose else None
     return _named(matrix, as_read, roles.id)
+
+
+def _with_labelled_codes(codes: Codes, table: Table) -> Codes:
+    """With the numbers that a codebook calls "Don't know" or the like, except among categories."""
+    scales = {
+        n: each for n, each in table.answers.items() if n in table.columns.keys() - table.nominal
+    }
+    labelled = {name: [f"{code:g}" for code in off_scale(each)] for name, each in scales.items()}
+    return codes | {name: codes.get(name, []) + own for name, own in labelled.items() if own}
 
 
 def select_like(table: Table, recipe: Recipe) -> Matrix:

@@ -12,9 +12,10 @@ import numpy as np
 
 from ...common.base import Indices, InputError, listed
 from ...common.wording import counted, listing
+from ..columns.contents import column_kind
 from ..columns.matrix_roles import set_labelings
 from ..columns.missing import Codes, codes_by_column, declared_codes, without_numbers, without_words
-from ..columns.roles import column_kind, guessed_label_note
+from ..columns.roles import guessed_label_note
 from ..columns.tabular import select_columns
 from ..matrix import Matrix
 from ..readers.files import TEXT, format_of, split_name

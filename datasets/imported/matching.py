@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from ...common.base import Indices, InputError
+from ..columns.contents import column_kind, is_named_as_measurement
 from ..columns.matrix_roles import as_table
-from ..columns.roles import column_kind, is_named_as_measurement
 from ..dataset import Dataset
 from ..readers.sources import read_annotations
 from ..readers.summaries import without_summaries

@@ -14,7 +14,7 @@ from ...common.base import NOISE, InputError, Labels, listed
 from ...common.wording import listing
 from ...geometry.labels import encode
 from ...measures.settings import Setting, Swept
-from ..columns.roles import column_kind, is_named_as_measurement
+from ..columns.contents import column_kind, is_named_as_measurement
 from ..dataset import Dataset
 from ..readers.cells import NO_TEXT
 from ..readers.files import COMPRESSIONS, FORMATS, split_name

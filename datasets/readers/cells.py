@@ -60,6 +60,14 @@ def is_date(cell: str) -> bool:
     return _DATE.match(cell) is not None
 
 
+def clock_hours(cell: str) -> float | None:
+    """A time of day such as 23:42 or 1:05 pm, in hours."""
+    if not (found := re.fullmatch(r"(\d\d?):(\d\d)(?::(\d\d))? ?([ap]m)?", cell.lower())):
+        return None
+    hour = int(found[1]) % 12 + 12 * (found[4] == "pm") if found[4] else int(found[1])
+    return hour + int(found[2]) / 60 + int(found[3] or 0) / 3600
+
+
 def decimal_marks(cell: str) -> list[str]:
     """The decimal marks under which the cell is a number: none for a word, both for `1,234`."""
     bare = re.sub(DECORATION, "", unicodedata.normalize("NFKC", cell)).replace("−", "-")

@@ -47,9 +47,8 @@ def xie_beni(p: Partition) -> float:
     return ratio(p.within, p.mass * float(p.separations.min()) ** 2)
 
 
-index(
-    xie_beni, name="ray_turi", takes_weights=True, source="Ray and Turi 1999"
-)  # the same, for hard clusters
+# The same, for hard clusters.
+index(xie_beni, name="ray_turi", takes_weights=True, source="Ray and Turi 1999")
 
 
 @index(better="higher", degree=2, source="Pakhira, Bandyopadhyay and Maulik 2004")

@@ -13,14 +13,14 @@ MOST_NAMED = 4  # clusters in one sentence
 _NAMES_A_SETTING = re.compile(r"\w=\S|--\w|`|\b(k|dataset)\.\w|\bmin_size\b")
 
 
-def opening(summary: RunSummary, answer: Answer, description: Description) -> list[str]:
+def opening(summary: RunSummary, answer: Answer, description: Description, whole: str) -> list[str]:
     """What was found, how sure that is, and what to know before using it."""
     found = summary.recommendation
     is_recommended = bool(found and answer.level is found.answer)
     parts = [
         _what(summary, answer),
         *(_without_advice(found.notes) if found and is_recommended else ()),
-        *_sizes(description),
+        *_sizes(description, whole),
         *_how_sure(summary, answer),
         *(_firmness(description.clusters) if answer.k != 1 else ()),
         *_other_levels(summary, answer),
@@ -44,14 +44,14 @@ def _what(summary: RunSummary, answer: Answer) -> str:
     return f"The {rows} are divided here into {groups}."
 
 
-def _sizes(description: Description) -> list[str]:
+def _sizes(description: Description, whole: str) -> list[str]:
     shares, said = [each.share for each in description.clusters], []
     if len(shares) > 1:
         most, least = percent(max(shares)), percent(min(shares))
         said.append(
-            f"Each holds {most} of the rows."
+            f"Each holds {most} of {whole}."
             if most == least
-            else f"The largest holds {most} of the rows, and the smallest {least}."
+            else f"The largest holds {most} of {whole}, and the smallest {least}."
         )
     if description.noise:
         said.append(f"{counted(description.noise, 'row is', 'rows are')} in no cluster.")

@@ -42,7 +42,7 @@ def run_page(
         title or summary.dataset,
         summary,
         answer,
-        opening(summary, answer, clustering.description) if clustering else first,
+        opening(summary, answer, clustering.description, clustering.whole) if clustering else first,
         clusters_part(found, clustering, rivals) if clustering else None,
         evidence_part(found, answer, clustering, most_curves),
         data_part(found, clustering, answer),

@@ -31,8 +31,9 @@ def series(clustering: Clustering) -> Picture:
         axes.plot(steps, median, color=style.colour(code), linewidth=1.6, gid="median")
         cluster = found.clusters[code]
         title = literal(cluster.name or f"Cluster {cluster.id}", 24)
-        style.title_panel(axes, title, f"{percent(cluster.share)} of the rows", "")
-        axes.sharey(panels[0]) if axes is not panels[0] else None
+        style.title_panel(axes, title, f"{percent(cluster.share)} of {clustering.whole}", "")
+        if axes is not panels[0]:
+            axes.sharey(panels[0])
         _label(axes, found.series.steps)
     return style.captioned(
         figure,

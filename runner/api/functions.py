@@ -145,7 +145,7 @@ def score(
     measures: Sequence[Any] | str = "default",
     *,
     options: Mapping[str, Any] | None = None,
-    metric: str = "euclidean",
+    metric: str = "auto",
     preprocess: Any = "none",
     labels: Any = None,
     dataset: Mapping[str, Any] | None = None,

@@ -75,10 +75,12 @@ class Plan:
         reasons: dict[str, list[str]] = {}
         for spec, why in self.skipped:
             reasons.setdefault(str(why), []).append(spec.preprocess.name)
-        return [
-            f"Skipped {counted(len(names), 'run')} (preprocess {listing(sorted({*names}))}): {why}"
-            for why, names in reasons.items()
-        ]
+
+        def note(why: str, names: list[str]) -> str:
+            steps = "" if {*names} == {"none"} else f" (preprocess {listing(sorted({*names}))})"
+            return f"Skipped {counted(len(names), 'run')}{steps}: {why}"
+
+        return [note(why, names) for why, names in reasons.items()]
 
 
 class _Reader:

@@ -47,7 +47,8 @@ def shares_of_total(clustering: Clustering, column: str) -> tuple[str, list[floa
     found = column_of(data, column, data.rows)
     if found.kind != "number":
         raise InputError(f"Column {found.name!r} holds no amounts, so it has no total.")
-    values = np.nan_to_num(found.values) * (1 if data.weights is None else data.weights)
+    is_plain = data.weights is None or found.name == data.recipe.weight
+    values = np.nan_to_num(found.values) * (1 if is_plain else data.weights)
     sums = np.bincount(clustering.labels + 1, values, clustering.k + 1)
     if not 0 < sums.sum() < np.inf:
         raise InputError(f"Column {found.name!r} adds up to {sums.sum():g}, which has no shares.")

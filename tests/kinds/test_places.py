@@ -9,7 +9,7 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.metrics.pairwise import haversine_distances
 
 import whichk
-from whichk.datasets import DatasetSpec, from_python
+from whichk.datasets import DatasetSpec, from_python, load_like
 from whichk.geometry.space import make_space
 
 TRUTH = np.arange(120) % 3
@@ -83,3 +83,30 @@ def test_circular_columns_join_their_ends(name, period, least, setting):
     assert whichk.select_k(table, **asked).picks == {"silhouette": 4}
     if period != 100:
         assert f"dataset.circular=[{name}]" in from_python(table, DatasetSpec()).notes[0]
+
+
+def test_a_blank_angle_is_filled_where_the_others_lie():
+    table = pd.DataFrame({"hour": [22, 23, 23.5, 0.5, 1, 2, np.nan]})
+    data = from_python(table, DatasetSpec(circular="hour", missing="impute"))
+    assert data.recipe.decode(data.X)[-1, 0] == 0
+
+
+def test_times_of_day_are_hours_and_a_doubtful_period_is_asked_for():
+    data = from_python(
+        pd.DataFrame({"start": ["23:30", "1:15", "1:15"]}), DatasetSpec(circular="start")
+    )
+    new = load_like(pd.DataFrame({"start": ["1:30 PM"]}), data.recipe)
+    assert data.recipe.decode(np.vstack([data.X, new.X])).ravel().tolist() == [
+        23.5,
+        1.25,
+        1.25,
+        13.5,
+    ]
+    with pytest.raises(whichk.InputError, match="its period may not be 24"):
+        from_python(pd.DataFrame({"hour": [30, 2330, 1200]}), DatasetSpec(circular="hour"))
+
+
+def test_a_new_place_off_the_globe_is_left_out():
+    recipe = from_python(places(), DatasetSpec(), "haversine").recipe
+    new = load_like(pd.DataFrame({"lat": [-17, 179, -18], "lon": [179, -17, 178]}), recipe)
+    assert new.kept.tolist() == [0, 2] and "lat is 179" in new.notes[0]

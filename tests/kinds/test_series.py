@@ -119,3 +119,23 @@ def test_a_step_that_repeats_is_refused(cli):
         in cli("run", "long.csv", "dataset.pivot=hour", status=2).err
     )
     assert not Path("whichk.db").exists()
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        ["0:00", "9:30", "10:00", "23:00"],
+        ["January", "April", "May", "December"],
+        ["week 2", "week 9", "week 10", "week 21"],
+        ["Q3 2023", "Q4 2023", "Q1 2024", "Q2 2024"],
+        ["2023-12-31 09:00", "2023-12-31 10:00", "2024-01-01 08:00", "2024-01-02 00:00"],
+    ],
+)
+def test_steps_in_words_are_put_in_order(steps):
+    long = in_long_form(days().iloc[:, :4].set_axis(steps, axis=1))
+    data = from_python(
+        long.sample(frac=1, random_state=1, ignore_index=True),
+        DatasetSpec(pivot="hour", missing="impute"),
+    )
+    assert data.columns == tuple(f"kwh_{step}" for step in steps)
+    assert load_like(long[long.hour != steps[0]], data.recipe).X.shape == (60, 4)

@@ -153,3 +153,11 @@ def test_ticked_boxes_are_no_decimals(delimiter, mark):
 def test_half_marks_are_decimals():
     answers().assign(mark=[1, 1.5, 2, 2.5, 3.5, 4] * 25).to_csv("t.csv", sep=";", decimal=",")
     assert load(DatasetSpec(path="t.csv")).X[1, -1] == 1.5
+
+
+def test_a_labelled_dont_know_is_blank():
+    table = answers().assign(Q0=lambda t: t.Q0.mask(t.index < 5, 9))
+    labels = {"Q0": dict(enumerate(AGREEMENT, 1)) | {9: "Don't know"}}
+    pyreadstat.write_sav(table, "survey.sav", variable_value_labels=labels)
+    data = load(DatasetSpec(path="survey.sav"))
+    assert data.kept.tolist() == load_like(table, data.recipe).kept.tolist() == list(range(5, 150))

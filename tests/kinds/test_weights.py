@@ -1,5 +1,6 @@
 """A row with a whole weight counts as that many rows, and nothing ignores weights in silence."""
 
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -137,3 +138,14 @@ def test_only_what_looks_like_sampling_weights_is_pointed_out(table):
     assert "weight" not in survey.columns and "dataset.weight" in survey.notes[0]
     people = from_python(answers.assign(weight=rng.normal(70, 9, 200)), DatasetSpec())
     assert "weight" in people.columns and not people.notes
+
+
+def test_a_private_run_is_reported_and_saved_without_its_file(cli, table, folder):
+    table.to_csv("t.csv", index=False)
+    cli("run", "t.csv", "dataset.weight=w", "store_rows=false", "criteria=[silhouette]", "k.max=4")
+    Path("t.csv").unlink()
+    cli("report", "-o", "report.html")
+    cli("save", "-o", "t.whichk")
+    assert "of the weighted total" in Path("report.html").read_text("utf-8")
+    with zipfile.ZipFile("t.whichk") as saved:
+        assert folder.name not in saved.read("segments.json").decode()
