@@ -20,7 +20,9 @@ WHICHK = [sys.executable, "-m", "whichk"]
 
 # A measure that can fail, or wait at one seed, so that a test can act at a known moment.
 PLUGIN = """
-import os, pathlib, time, whichk
+import os, pathlib, time, whichk, whichk.storage.database as database
+
+database.OUTAGE_SECONDS = float(os.environ.get("OUTAGE_SECONDS", database.OUTAGE_SECONDS))
 
 @whichk.register_measure(version=1, presets=[])
 def gate(p):
@@ -99,7 +101,7 @@ def test_stopped_halfway(cli, db, folder, how):
 
 def test_postgres_goes_down_halfway(cli, postgres_server, postgres_url, folder, monkeypatch):
     monkeypatch.setenv("WHICHK_DB", postgres_url)
-    process = start(STUDY, WAIT_AT="4")
+    process = start(STUDY, WAIT_AT="4", OUTAGE_SECONDS="1")
     wait_for_gate(process)
     postgres_server.stop()
     (folder / "go").touch()
