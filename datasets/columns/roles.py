@@ -64,11 +64,14 @@ def assign_roles(
     wants_id = spec.id is None and not is_indexed
     kinds = _guessed_kinds(table, declared) if guess else {}
     named_categories = set(roles.encoded)
-    if guess:
+    reads_scales = not (traits.compares_codes or spec.encode is True)
+    if guess and reads_scales:
         chosen = [name for name in declared if declared[name] == "feature"]
         usable = [name for name in kinds if kinds[name] in ("text", "number")]
         candidates = chosen + (usable if spec.features is None else [])
-        texts = [name for name in candidates if not table.is_numeric(name)]
+        texts = [
+            name for name in candidates if not (name in roles.encoded or table.is_numeric(name))
+        ]
         roles.is_worded = are_mostly_answers(table, texts, len(candidates) - len(texts))
     encode_all = encode_all or roles.is_worded
     left_out = defaultdict(list)
@@ -99,9 +102,7 @@ def assign_roles(
             roles.encoded.add(name)
         else:
             left_out[kind].append(name)
-    if (roles.is_worded or traits.mixed_columns) and not (
-        traits.compares_codes or spec.encode is True
-    ):
+    if reads_scales and (roles.is_worded or traits.mixed_columns):
         roles.scales = scales_of(table, sorted(roles.encoded - named_categories - table.nominal))
         roles.encoded -= roles.scales.keys()
     roles.repeated = [*left_out.get("id", ()), *left_out.get("text", ())]
@@ -202,9 +203,8 @@ def _embedding(table: Table, declared: dict[str, str]) -> set[str]:
 
 def _can_name_rows(table: Table, name: str) -> bool:
     """An id such as store_id, which many rows share, does not tell them apart."""
-    if words_of(name) == "fid" and "iid" in map(
-        words_of, table.columns
-    ):  # a family and its members
+    # A family and its members.
+    if words_of(name) == "fid" and "iid" in map(words_of, table.columns):
         return False
     column = table.columns[name]
     distinct = np.unique(column) if isinstance(column, np.ndarray) else column.unique()

@@ -71,10 +71,8 @@ def select_columns(
 
 def _with_labelled_codes(codes: Codes, table: Table) -> Codes:
     """With the numbers that a codebook calls "Don't know" or the like, except among categories."""
-    scales = {
-        n: each for n, each in table.answers.items() if n in table.columns.keys() - table.nominal
-    }
-    labelled = {name: [f"{code:g}" for code in off_scale(each)] for name, each in scales.items()}
+    scales = (name for name in table.answers if name in table.columns and name not in table.nominal)
+    labelled = {name: [f"{c:.15g}" for c in off_scale(table.answers[name])] for name in scales}
     return codes | {name: codes.get(name, []) + own for name, own in labelled.items() if own}
 
 

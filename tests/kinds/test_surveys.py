@@ -70,6 +70,11 @@ def test_new_answers_are_read_on_the_same_scale():
     np.testing.assert_array_equal(new.recipe.decode(new.X)[:, 0], [5, np.nan])
     assert "No idea" in new.notes[0]
     assert len(from_python(in_words(), DatasetSpec(encode=True), "gower").recipe.levels) == 6
+    for encode in (True, "Q*"):
+        assert (
+            from_python(in_words(), DatasetSpec(encode=encode), or_else=["gower"]).recipe.metric
+            == "euclidean"
+        )
 
 
 def test_rules_on_answers_run_as_sql(cli):
