@@ -5,6 +5,7 @@ import warnings
 from functools import partial
 from pathlib import Path
 
+import pages
 import series
 
 import against_peers
@@ -25,7 +26,7 @@ def main():
     add("--real", action="append", default=[], type=Path, help="a folder of labelled sets")
     add("--surveys", type=Path, help="a folder with poLCA's carcinoma, gss82 and election as CSV")
     add("--genes", help="a labelled gene matrix for `components`")
-    add("--postgres", help="the URL of an empty database for `queries` or `searches`")
+    add("--postgres", help="the URL of an empty database for a benchmark of queries")
     args = parser.parse_args()
     benchmarks = {
         "default_run": default_run.shapes,
@@ -53,6 +54,8 @@ def main():
         "components": partial(commands.components, args.genes),
         "queries": partial(commands.queries, args.postgres),
         "searches": partial(commands.searches, args.postgres),
+        "page_listings": partial(pages.listings, args.postgres),
+        "page_partitions": pages.partitions,
         "nights": commands.nights,
         "bundles": commands.bundles,
         "axioms": commands.axioms,

@@ -19,6 +19,7 @@ COMMANDS = {
     "run": "cluster at each k, store every value, and show the picks",
     "picks": "which k each criterion picks",
     "ask": "settle the recommendation with a few answers about pairs of rows",
+    "ui": "browse the studies, runs and clusters in a browser",
     "solutions": "the distinct partitions that many runs pick, and which choice matters",
     "scores": "the stored values",
     "labels": "a partition in the input's row order, or clusters for new rows",

@@ -19,18 +19,12 @@ from typing import Any
 from ..query.comparing import Comparison, compare
 from ..query.comparing.figures import VIEWS, best_first
 from ..query.comparing.success import SUCCESSES
+from ..report.brief import brief_comparison
 from ..storage.database import Database
 from . import common
 from .tables import wants_every_field, write_records
 
 # What the notes already say, or another column shows.
-NOT_IN_TABLE = ("datasets", "labelled_runs", "null_runs", "hit_high", "statistic", "p_value")
-HEADINGS = {"hit_low": "95%", "adjusted_rand": "ari", "adjusted_rand_lost": "ari_lost"} | {
-    "mean_error": "error",
-    "false_clusters": "false",
-    "steadiness": "steady",
-    "against_adjusted_rand": "against_ari",
-}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -66,7 +60,7 @@ def run(args: Namespace) -> None:
     if wants_every_field(args) or (args.output and not found.records):
         write_records(args, found.records)
     elif found.records:
-        write_records(args, (_by_level if args.view == "factors" else _for_people)(found))
+        write_records(args, (_by_level if args.view == "factors" else brief_comparison)(found))
     common.note(*found.notes)
 
 
@@ -80,24 +74,3 @@ def _by_level(found: Comparison) -> list[dict[str, Any]]:
         {"criterion": name} | {level: shown.get((name, level)) for level in levels}
         for name in best_first(found.records, "criterion", figure)
     ]
-
-
-def _for_people(found: Comparison) -> list[dict[str, Any]]:
-    """Short headings, rounded figures, and no empty columns."""
-    names = [
-        name
-        for name in found.records[0]
-        if name not in NOT_IN_TABLE and any(record[name] is not None for record in found.records)
-    ]
-
-    def cell(record: dict[str, Any], name: str) -> Any:
-        value = record[name]
-        if not isinstance(value, float) or name in found.by:
-            return value
-        if name in ("p", "p_holm"):
-            return float(f"{value:.2g}")
-        if name == "hit_low":
-            return f"{value:.2f}-{record['hit_high']:.2f}"
-        return round(value, 3 if name == "seconds" else 2) + 0.0  # never -0
-
-    return [{HEADINGS.get(n, n): cell(record, n) for n in names} for record in found.records]

@@ -11,14 +11,13 @@ from collections.abc import Collection
 
 from ..common.base import StorageError
 from ..common.wording import printable
-from ..query.listings import Records
 from ..query.solutions import VIEWS, of_pipelines, solutions, table_of
+from ..report.brief import brief_solutions
 from ..storage.database import Database
 from . import common
 from .tables import wants_every_field, wants_records, write_records
 
 IN_AN_OPENING = 5
-NOT_IN_TABLE = ("picks", "runs", "criterion")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -30,7 +29,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     found = solutions(Database(args.db), args.criterion, **common.filters(args))
     records, notes = table_of(found, args.view)
-    write_records(args, records if wants_every_field(args) else _for_people(records))
+    write_records(args, records if wants_every_field(args) else brief_solutions(records))
     common.note(*notes)
 
 
@@ -47,22 +46,7 @@ def show_opening(args: Namespace, db: Database, run_ids: Collection[int]) -> Non
     print(*map(printable, found.verdict), sep="\n")
     if len(found.solutions) > 1:
         print()
-        write_records(args, _for_people(found.records("solutions")[:IN_AN_OPENING]))
+        write_records(args, brief_solutions(found.records("solutions")[:IN_AN_OPENING]))
         print()
     more = ["`whichk solutions` lists them all."] if found.solutions[IN_AN_OPENING:] else []
     print(*map(printable, [*found.basis, *more]), "", sep="\n")
-
-
-def _for_people(records: Records) -> Records:
-    """Rounded figures, and no column that says nothing."""
-    names = [
-        name
-        for name in (records[0] if records else ())
-        if name not in NOT_IN_TABLE and any(each[name] not in (None, "") for each in records)
-    ]
-    if len({each["dataset"] for each in records}) == 1:
-        names.remove("dataset")
-    return [
-        {n: round(each[n], 2) + 0.0 if isinstance(each[n], float) else each[n] for n in names}
-        for each in records
-    ]

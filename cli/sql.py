@@ -5,7 +5,7 @@ whichk sql "SELECT criterion, avg(k) FROM v_picks GROUP BY 1"
 
 from argparse import ArgumentParser, Namespace
 
-from ..query import listings
+from ..query.statements import sql
 from ..storage.database import Database
 from . import common
 from .tables import write_rows
@@ -19,4 +19,4 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    write_rows(args, *listings.sql(Database(args.db), args.statement, args.write))
+    write_rows(args, *sql(Database(args.db), args.statement, args.write))

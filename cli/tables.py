@@ -1,6 +1,5 @@
 """Writing a table to the terminal, or as CSV, JSON, Parquet, Markdown or LaTeX."""
 
-import csv
 import io
 import json
 import math
@@ -8,19 +7,15 @@ import shutil
 import sys
 from argparse import Namespace
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import date
-from decimal import Decimal
 from typing import Any, BinaryIO, TextIO
 
 from ..common.base import InputError
 from ..common.files import replacing
-from ..common.wording import number_text, printable, quoted
+from ..common.wording import quoted
+from ..report.cells import Rows, plain_value, shown_value, write_csv
 from .common import note
 from .output import check_output, format_of, inputs_of
 from .typesetting import latex_table, markdown_table
-
-Rows = Sequence[Sequence[Any]]
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def wants_records(args: Namespace) -> bool:
@@ -58,29 +53,8 @@ def write_rows(args: Namespace, names: list[str], rows: Rows) -> None:
             file.write(text.getvalue().encode(errors="backslashreplace"))
 
 
-def _plain(value: Any) -> Any:
-    if isinstance(value, bytes | memoryview):
-        return f"<{len(value)} bytes>"
-    if isinstance(value, Decimal):
-        return float(value)
-    if isinstance(value, date):
-        return str(value)
-    return None if isinstance(value, float) and math.isnan(value) else value
-
-
 def _write_csv(names: list[str], rows: Rows, file: TextIO) -> None:
-    guarded: list[str] = []
-
-    def cell(value: Any) -> Any:
-        # A spreadsheet would run such text as a formula; a leading apostrophe keeps it text.
-        is_formula = isinstance(value, str) and value.startswith(FORMULA_STARTS)
-        if is_formula and not (value[0] == "-" and value[1:].isdecimal()):
-            guarded.append(value)
-            return f"'{value}"
-        return value if isinstance(value, int | str) else _plain(value)
-
-    csv.writer(file, lineterminator="\n").writerows(map(cell, row) for row in (names, *rows))
-    if guarded:
+    if guarded := write_csv(names, rows, file):
         note(
             f"Text such as {quoted(guarded[0])} got a leading apostrophe, so that a spreadsheet "
             "does not run it. JSON and Parquet keep it as it is."
@@ -91,7 +65,7 @@ def _write_json(names: list[str], rows: Rows, file: TextIO) -> None:
     def encoded(value: Any) -> str:
         if isinstance(value, float) and math.isinf(value):  # JSON has no word for it
             return "1e999" if value > 0 else "-1e999"
-        return str(value) if type(value) is int else json.dumps(_plain(value), default=str)
+        return str(value) if type(value) is int else json.dumps(plain_value(value), default=str)
 
     keys = [json.dumps(name) for name in _distinct(names)]
     lines = (", ".join(f"{key}: {encoded(value)}" for key, value in zip(keys, row)) for row in rows)
@@ -115,15 +89,6 @@ def _write_parquet(names: list[str], rows: Rows, file: BinaryIO) -> None:
 
 def _distinct(names: list[str]) -> list[str]:
     return [f"{n}_{names[:i].count(n) + 1}" if n in names[:i] else n for i, n in enumerate(names)]
-
-
-def shown_value(value: Any) -> str:
-    value = _plain(value)
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, float):
-        return number_text(value, 4, commas_from=math.inf)
-    return "" if value is None else printable(str(value))
 
 
 def _cells(names: list[str], rows: Rows) -> tuple[list[list[str]], list[bool]]:

@@ -53,7 +53,7 @@ def filtered(
         if values := chosen(wanted, name):
             of_picks = key == "clusterer" and "criterion" in view.c  # as the recommendation chose
             source = (v_runs if key in v_runs.c and not of_picks else view).c[key]
-            present = set(connection.scalars(select(source).distinct()))
+            present = _present(connection, source, values)
             query = query.where(_among(view.c[key], _matching(name, values, present)))
     conditions = _conditions(where) + ([Condition("tag", "=", listed(tag))] if listed(tag) else [])
     if conditions or since is not None or until is not None:
@@ -61,6 +61,16 @@ def filtered(
         passing = _passing(connection, conditions, since, until, of_runs)
         query = query.where(_among(view.c.run_id, passing))
     return query
+
+
+def _present(connection: Connection, column: Any, wanted: list[Any]) -> set[Any]:
+    """The column's values. If the runs that are wanted are all there, the rest are not read."""
+    every = select(column).distinct()
+    if column.name == "run_id" and all(type(each) is int and 0 < each < 2**31 for each in wanted):
+        found = set(connection.scalars(every.where(_among(column, wanted))))
+        if found == set(wanted):
+            return found
+    return set(connection.scalars(every))
 
 
 def _among(column: Any, values: Iterable[Any]) -> Any:

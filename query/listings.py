@@ -1,10 +1,8 @@
 """The everyday questions, answered as lists of records, in the same order on every database."""
 
 import json
-import sqlite3
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import Any
 
 from sqlalchemy import Connection, select
@@ -15,7 +13,6 @@ from ..measures.settings import Setting, as_setting
 from ..storage import schema as s
 from ..storage.authors import load_authors
 from ..storage.database import Database, may_read, rows
-from ..storage.engines import cause_of
 from ..storage.records import DONE, MAJORITY, RECOMMENDED, RunRecord, accepted_ks
 from ..storage.views import (
     PICK_COLUMNS,
@@ -188,11 +185,12 @@ def runs(db: Database, *also: str, **filters: Any) -> Records:
         return rows(connection, filtered(connection, v_runs, query, **filters))
 
 
-def described_runs(db: Database, **filters: Any) -> Records:
+def described_runs(db: Database, *also: str, **filters: Any) -> Records:
     """The same, with the settings in which they differ, their authors and their notes."""
-    found, written = runs(db, "spec", **filters), defaultdict(list)
+    found, written = runs(db, "spec", *also, **filters), defaultdict(list)
     with db.reading() as connection:
-        authors = load_authors(connection)
+        few = [run["run_id"] for run in found] if len(found) <= BATCH else None
+        authors = load_authors(connection, few)
     for each in notes(db):
         written[each["run_id"]].append(each["note"])
     for run in found:
@@ -273,52 +271,3 @@ def axioms(db: Database, measure: Any = None) -> Records:
     return sorted(
         found, key=lambda r: (r["measure"], r["options"], r["dataset_version"] or "", r["axiom"])
     )
-
-
-def sql(db: Database, statement: str, write: bool = False) -> tuple[list[str], list[Any]]:
-    """The column names and rows of one statement, which may only read unless `write`."""
-    if not statement.strip():
-        raise InputError("The SQL statement is empty.")
-    if write:
-        return _execute(db.writing(), statement, write)
-    if db.revision != s.REVISION:  # only the database itself has all of a user's own objects
-        with suppress(InputError):
-            return _execute(db.reading_as_stored(), statement, write)
-    return _execute(db.reading(), statement, write)
-
-
-def _execute(
-    transaction: AbstractContextManager[Connection], statement: str, write: bool
-) -> tuple[list[str], list[Any]]:
-    with transaction as connection:
-        # The driver's own cursor, so that % and : in the text reach the database as they are.
-        driver: Any = connection.connection.driver_connection
-        is_sqlite = connection.dialect.name == "sqlite"
-        if is_sqlite and not write:
-            driver.set_authorizer(_allow_reading)
-        try:
-            # A pipeline takes single statements only, so none can first leave the transaction.
-            with nullcontext() if is_sqlite else driver.pipeline():
-                cursor = driver.execute(statement)
-            names = [each[0] for each in cursor.description or ()]
-            return (names, cursor.fetchall()) if names else (["rows_changed"], [(cursor.rowcount,)])
-        except connection.dialect.loaded_dbapi.Error as error:
-            cause = cause_of(error)
-            if "authoriz" in cause or "read-only" in cause:
-                cause = "it would change the database, which needs --write (write=True in Python)"
-            raise InputError(f"The SQL was not run: {cause}.") from None
-        finally:
-            if is_sqlite:
-                driver.set_authorizer(None)
-
-
-def _allow_reading(action: int, subject: str | None, *_: Any) -> int:
-    reads = (
-        sqlite3.SQLITE_SELECT,
-        sqlite3.SQLITE_READ,
-        sqlite3.SQLITE_FUNCTION,
-        sqlite3.SQLITE_RECURSIVE,
-    )
-    checks = ("table_info", "table_list", "index_list", "integrity_check", "foreign_key_check")
-    allowed = action in reads or (action == sqlite3.SQLITE_PRAGMA and subject in checks)
-    return sqlite3.SQLITE_OK if allowed else sqlite3.SQLITE_DENY

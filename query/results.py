@@ -13,7 +13,7 @@ from ..storage import managing
 from ..storage.database import Database, Target
 from ..storage.merging import merge
 from ..storage.views import v_axioms, v_levels, v_notes, v_pick_history, v_picks, v_runs, v_scores
-from . import listings
+from . import listings, statements
 from .answers import Wanted, each_wanted
 from .comparing import compare
 from .findings import Findings
@@ -505,5 +505,5 @@ class Results:
         -------
         DataFrame
         """
-        names, rows = listings.sql(self.db, statement, write)
+        names, rows = statements.sql(self.db, statement, write)
         return pd.DataFrame.from_records(rows, columns=names, coerce_float=True)

@@ -152,7 +152,7 @@ def write_report(
     wanted, names = each_wanted(k=k, setting=setting, level=level), listed(criterion)
     if findings_in(source):
         found = one_run_of(source, **filters)
-        page = _on_a_run(found, wanted, names, title)
+        page = run_report(found, wanted, names, title)
         return write(target, page, [found.spec["dataset"].get("path")])
     db = database_of(source)
     return write(target, _from_database(db, wanted, names, title, filters), sources_of(db))
@@ -168,16 +168,16 @@ def _from_database(
     if wanted != [Wanted()]:
         if by:
             raise InputError("A report on one partition has no groups, so leave out by.")
-        return _on_a_run(
+        return run_report(
             one_run(db, all(each.is_recommended for each in wanted), run=ids), wanted, names, title
         )
     if len(ids) == 1 and len(names) <= 1 and not (by or study.unfinished):
-        return _on_a_run(study.load(db, ids[0]), wanted, names, title)
+        return run_report(study.load(db, ids[0]), wanted, names, title)
     page = study_page(db, study, {**filters, "criterion": names}, by, title)
     return render("study.html", page=page).encode()
 
 
-def _on_a_run(found: Findings, wanted: list[Wanted], names: list[str], title: str | None) -> bytes:
+def run_report(found: Findings, wanted: list[Wanted], names: list[str], title: str | None) -> bytes:
     if len(names) > 1:
         raise InputError("A report on one run is about one partition, so give one criterion.")
     first = replace(wanted[0], criterion=next(iter(names), None))

@@ -1,10 +1,12 @@
 """Opening a database, and its transactions."""
 
 import logging
+import math
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
+from copy import copy
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -84,13 +86,19 @@ class Database:
     """
 
     def __init__(
-        self, target: Target = None, *, create: bool = False, inputs: Iterable[Target] = ()
+        self,
+        target: Target = None,
+        *,
+        create: bool = False,
+        inputs: Iterable[Target] = (),
+        patience: float = math.inf,  # the most seconds to wait for a lock or an absent server
     ) -> None:
-        self.url = resolve(target)
+        self.url, self.patience = resolve(target), patience
         self.is_sqlite = self.url.drivername == "sqlite"
         self.file = Path(self.url.database or "")
         self._has_answered = self._is_writable = False
         self._copy: _Copy | None = None
+        self._held: Connection | None = None
         if self.is_sqlite:
             self._find_file(create, inputs)
         self.engine = sqlite_engine(self.file) if self.is_sqlite else postgres_engine(self.url)
@@ -119,6 +127,8 @@ class Database:
 
     def reading(self) -> AbstractContextManager[Connection]:
         """A transaction that sees one state of the database, in the current format."""
+        if self._held:
+            return nullcontext(self._held)
         if self.revision != REVISION:
             with self.reading_as_stored() as connection:
                 self.revision = self._revision(connection)  # another process may upgrade it
@@ -127,6 +137,14 @@ class Database:
                 if self.revision != REVISION and (self.is_sqlite or self.revision != "0002"):
                     return self._current_copy(connection).reading()
         return self.reading_as_stored()
+
+    @contextmanager
+    def snapshot(self) -> Iterator["Database"]:
+        """The database with all its readings in one transaction, which spares their connections."""
+        with self.reading() as connection:
+            held = copy(self)
+            held._held = connection
+            yield held
 
     def reading_as_stored(self) -> AbstractContextManager[Connection]:
         """The same, in whatever format the database has."""
@@ -207,7 +225,7 @@ class Database:
             except OperationalError as error:
                 waited = monotonic() - started
                 limit = patience if self.is_sqlite or self._has_answered else FIRST_CONTACT_SECONDS
-                if waited > limit or not may_pass(error.orig):
+                if waited > min(limit, self.patience) or not may_pass(error.orig):
                     raise
             if waited > 2 and not has_said:
                 has_said = True

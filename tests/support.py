@@ -20,6 +20,7 @@ LAYERS = (
     "query",
     "report",
     "runner",
+    "web",
     "cli",
 )
 REFERENCE = ROOT / "tests" / "reference"

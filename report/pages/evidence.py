@@ -54,7 +54,7 @@ def evidence_part(
 ) -> EvidencePart:
     """With at most `most` curves."""
     run, summary = found.run, found.summary
-    panels = _in_order_of_interest(curves.panels_of(run)) if run else []
+    panels = in_order_of_interest(curves.panels_of(run)) if run else []
     defined = [each for each in panels if each.has_values]
     drawn = [each for each in defined if len(each.axis.places) > 1]
     repeated = stability.resampled(run) if run else []
@@ -77,7 +77,7 @@ def evidence_part(
     )
 
 
-def _in_order_of_interest(panels: list[CurvePanel]) -> list[CurvePanel]:
+def in_order_of_interest(panels: list[CurvePanel]) -> list[CurvePanel]:
     usual = preset("default")  # of many curves, these are the ones in sight
     kept = [p for p in panels if p.curve.kind != "external" or p.curve.measure == AGAINST_CLASSES]
     return sorted(

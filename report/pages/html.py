@@ -42,7 +42,7 @@ def optional(draw: Callable[[], style.Picture]) -> Image | None:
 
 
 def render(template: str, **content: Any) -> str:
-    return _environment().get_template(template).render(content)
+    return environment().get_template(template).render(content)
 
 
 def _shade(distance: float) -> str:
@@ -52,15 +52,15 @@ def _shade(distance: float) -> str:
 
 
 @cache
-def _environment() -> Environment:
-    environment = Environment(
+def environment() -> Environment:
+    made = Environment(
         loader=FileSystemLoader(Path(__file__).parents[1] / "templates"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {
+    made.filters |= {
         "number": wording.number,
         "fixed": wording.fixed,
         "percent": wording.percent,
@@ -69,5 +69,5 @@ def _environment() -> Environment:
         "shade": _shade,
         "colour": style.colour,
     }
-    environment.globals["version"] = __version__
-    return environment
+    made.globals["version"] = __version__
+    return made

@@ -37,6 +37,11 @@ class SettingAxis:
         same = [each for each in self.places if k_of(each) == answer.k]
         return [each for each in same if answer.setting in (None, name_of(each))]
 
+    def middles(self, axes: Axes) -> dict[Setting, float]:
+        """Where each setting lies once it is drawn, as a share of the picture's width."""
+        points = axes.transData.transform([(x, 0) for x in self.places.values()])
+        return dict(zip(self.places, (points[:, 0] / axes.figure.bbox.width).tolist()))
+
     def draw(self, axes: Axes, answer: Answer, picked: Setting | None = None) -> None:
         """The scale, with a band behind the answer."""
         xs = np.array(list(self.places.values()), float)
