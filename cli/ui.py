@@ -8,10 +8,9 @@ It listens on this machine only, and lets in only a browser that has the printed
 
 import webbrowser
 from argparse import ArgumentParser, Namespace
-from contextlib import suppress
 from threading import Thread
 
-from ..web.server import USUAL_PORT, listen
+from ..web.server import USUAL_PORT, listen, serve
 from . import common
 
 
@@ -25,9 +24,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     server, address = listen(args.db, args.port, args.read_only)
-    with server, suppress(KeyboardInterrupt):
-        print(address, flush=True)
-        common.note("Open that address, and keep it to yourself. Ctrl-C stops the server.")
-        if not args.no_browser:  # a browser in the terminal would not return
-            Thread(target=webbrowser.open, args=[address], daemon=True).start()
-        server.serve_forever()
+    print(address, flush=True)
+    common.note("Open that address, and keep it to yourself. Ctrl-C stops the server.")
+    if not args.no_browser:  # a browser in the terminal would not return
+        Thread(target=webbrowser.open, args=[address], daemon=True).start()
+    serve(server)

@@ -1,9 +1,12 @@
 """Comparisons and solutions as tables for people."""
 
-from typing import Any
+from __future__ import annotations
 
-from ..query.comparing import Comparison
-from ..query.listings import Records
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:  # `whichk picks` must not wait for numpy
+    from ..query.comparing import Comparison
+    from ..query.listings import Records
 
 NOT_COMPARED = ("datasets", "labelled_runs", "null_runs", "hit_high", "statistic", "p_value")
 HEADINGS = {"hit_low": "95%", "adjusted_rand": "ari", "adjusted_rand_lost": "ari_lost"} | {

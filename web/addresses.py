@@ -26,6 +26,10 @@ def given(name: str) -> list[str]:
     return list(filter(None, request.args.getlist(name)))
 
 
+def between_commas(name: str) -> list[str]:
+    return [each.strip() for text in given(name) for each in text.split(",")]
+
+
 def whole_number(name: str) -> int | None:
     text = request.args.get(name, "")
     if text and not (text.isascii() and text.isdecimal() and len(text) < 10):
@@ -38,7 +42,7 @@ def wanted() -> Wanted:
     return Wanted(whole_number("k"), criterion, setting, whole_number("level"))
 
 
-def address(path: str, **values: Any) -> str:
+def address(path: str, /, **values: Any) -> str:
     query = urlencode({name: each for name, each in values.items() if each not in (None, [])}, True)
     return f"{path}?{query}" if query else path
 

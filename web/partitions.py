@@ -6,9 +6,12 @@ from flask import Blueprint, Response, redirect, request
 from werkzeug import Response as AnyResponse
 
 from ..common.base import InputError
+from ..common.wording import series
+from ..query.answers import Answer
+from ..query.findings import Findings
 from ..report.api import run_report
 from ..report.pages.clusters import clusters_part
-from ..report.pages.opening import opening
+from ..report.pages.opening import AS_GIVEN, opening
 from ..report.pages.votes import vote_rows
 from ..segments.labelling import labelled
 from . import addresses, choices
@@ -27,7 +30,8 @@ def run(number: int) -> Response:
     if shown.k:
         clustering = found.clustering(shown)
         part = clusters_part(found, clustering, ())
-        sentences = opening(found.summary, shown, part.description, clustering.whole)
+        said = opening(found.summary, shown, part.description, clustering.whole)[1:]
+        sentences = [_pickers(found, shown) if each == AS_GIVEN else each for each in said]
     return page(
         "partition.html",
         summary=found.summary,
@@ -40,6 +44,16 @@ def run(number: int) -> Response:
         partitions=choices.partitions(found, shown),
         curves=own.memo.get("curves", lambda: choices.curves(found)),
         votes=vote_rows(found.summary, shown),
+    )
+
+
+def _pickers(found: Findings, shown: Answer) -> str:
+    voters = found.summary.voters
+    names = [v.name for v in voters if (v.pick.k, v.pick.setting) == (shown.k, shown.setting)]
+    return (
+        f"It is the pick of {series(names, 5)}."
+        if names
+        else "No criterion picks it." * bool(voters)
     )
 
 

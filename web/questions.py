@@ -7,12 +7,14 @@ from flask import Blueprint, Response, abort, redirect, request
 from werkzeug import Response as AnyResponse
 
 from ..common.base import require_known
+from ..query.answers import Wanted
 from ..recommendation.hints.hints import Hints, Pair
 from ..report.pages.html import optional
 from ..report.plots.clusters import scatter
 from ..runner.inquiry import Inquiry
 from ..runner.planning.hints import RowNames
 from ..segments.rows import shown_rows
+from ..storage.records import RECOMMENDED
 from .rendering import page
 from .site import site
 
@@ -43,6 +45,12 @@ def _interview(number: int) -> Interview:
     own = site().run(number)
     if not site().interview or site().interview.stamp != (number, own.stamp):
         assert own.findings.run
+        if not own.findings.data.dataset:
+            abort(
+                409,
+                "Questions show rows, so they need the run's data as they were. Its file has "
+                "changed or gone, or the run got them in Python.",
+            )
         site().interview = Interview((number, own.stamp), Inquiry.open(site().db, own.findings.run))
     return site().interview
 
@@ -52,13 +60,15 @@ def question(number: int) -> Response:
     interview, found = _interview(number), site().run(number).findings
     inquiry, pair = interview.inquiry, interview.pair
     dataset = inquiry.prepared.dataset
-    answer = found.answer()
+    # Of imported partitions, the answers change whichk's own and not the run's answer.
+    answer = found.answer(Wanted(criterion=RECOMMENDED if found.summary.recommendation else None))
     return page(
         "questions.html",
         summary=found.summary,
         answer=answer,
         picture=optional(lambda: scatter(found.clustering(answer))),
         interview=interview,
+        has_names=bool(answer.k and found.clustering(answer).names),
         is_settled=bool(inquiry.hints) and inquiry.search.decide(inquiry.hints).settled,
         titles=[RowNames.of(dataset).title(row) for row in pair or ()],
         columns=shown_rows(dataset, pair) if pair else {},

@@ -2,6 +2,7 @@
 
 import logging
 import socket
+from contextlib import suppress
 from http import HTTPStatus
 from importlib import import_module
 from threading import Thread
@@ -18,6 +19,7 @@ from .rendering import problem
 from .site import Site, Unavailable, site
 
 LOOPBACK, USUAL_PORT = "127.0.0.1", 8642
+LAST_SECONDS = 10
 
 
 def make_app(target: Target, read_only: bool = False) -> Flask:
@@ -46,6 +48,13 @@ def listen(target: Target, port: int | None, read_only: bool) -> tuple[BaseWSGIS
     # While the user reads the first page, so that the first run's page is quick too.
     Thread(target=import_module, args=["..segments.describing", __package__], daemon=True).start()
     return server, f"http://{LOOPBACK}:{server.port}/?token={app.extensions['guard'].token}"
+
+
+def serve(server: BaseWSGIServer) -> None:
+    """Until it is interrupted. A page that is being made may finish, as compiled code must."""
+    with server, suppress(KeyboardInterrupt):
+        server.serve_forever()
+    server.app.extensions["site"].turn.acquire(timeout=LAST_SECONDS)  # type: ignore[attr-defined]
 
 
 def _bound(port: int | None) -> socket.socket:

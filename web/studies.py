@@ -31,11 +31,11 @@ pages = Blueprint("studies", __name__)
 @pages.get("/criteria")
 def criteria() -> Response:
     db, view = site().db, request.args.get("view") or "criteria"
-    by = [key.strip() for text in addresses.given("by") for key in text.split(",")]
+    by, names = map(addresses.between_commas, ("by", "criterion"))
     keys = [*factor_names(db, addresses.given("study")), *USUAL_KEYS]
     content: dict[str, Any] = {"view": view, "views": list(PICTURES), "keys": keys}
     try:
-        found = compare(db, view, by=by, **addresses.filters())
+        found = compare(db, view, by=by, criterion=names, **addresses.filters())
     except InputError as error:
         return page("criteria.html", message=str(error), **content)
     has_picture = view in PICTURES and (view == "criteria" or not by)

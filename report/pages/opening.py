@@ -9,6 +9,7 @@ from ...segments.description import Cluster, Description
 from ..wording import percent, short
 
 EVEN_ODDS = 0.5
+AS_GIVEN = "That number was given, rather than chosen by whichk."
 MOST_NAMED = 4  # clusters in one sentence
 _NAMES_A_SETTING = re.compile(r"\w=\S|--\w|`|\b(k|dataset)\.\w|\bmin_size\b")
 
@@ -61,7 +62,7 @@ def _sizes(description: Description, whole: str) -> list[str]:
 def _how_sure(summary: RunSummary, answer: Answer) -> list[str]:
     found = summary.recommendation
     if answer.is_given:
-        said = ["That number was given, rather than chosen by whichk."] if answer.k != 1 else []
+        said = [AS_GIVEN] if answer.k != 1 else []
     elif answer.level:
         confidence = round(answer.level.confidence, 2)  # as the evidence gives it
         claim = "there are no groups" if answer.k == 1 else f"exactly {answer.k} is right"

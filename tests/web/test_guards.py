@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import shutil
 import signal
 import sqlite3
 import subprocess
@@ -163,6 +164,7 @@ def test_an_empty_busy_or_vanished_database_gives_a_clear_page(serve, monkeypatc
         ("/runs/1?k=99", 400, "no partition with k = 99"),
         ("/runs/1?k=x", 400, "whole number"),
         ("/diff?run=1", 400, "exactly two"),
+        ("/runs?path=x", 200, "Runs"),
         ("/runs?sort=spec", 200, "Unknown order"),
         ("/runs?study=nothing", 200, "Unknown study"),
         ("/criteria?by=nothing", 200, "Unknown key"),
@@ -172,3 +174,18 @@ def test_a_wrong_address_is_explained(serve, path, status, words):
     store("whichk.db", "first", "d", {"a": 2})
     reply = serve().request(path)
     assert reply.status == status and words in reply.text
+
+
+def test_without_its_file_a_run_is_shown_but_asks_nothing(shop, serve):
+    shop()
+    Path("shop.csv").unlink()
+    server = serve()
+    assert "4 clusters" in server.request("/runs/1").text
+    assert "changed or gone" in server.request("/runs/1/questions").text
+
+
+def test_a_released_database_is_shown_and_left_as_it_was(serve):
+    shutil.copy(ROOT / "tests/storage/released/format_0001.db", "whichk.db")
+    before, server = Path("whichk.db").read_bytes(), serve()
+    assert {server.request(path).status for path in PATHS} == {200}
+    assert Path("whichk.db").read_bytes() == before

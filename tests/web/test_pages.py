@@ -55,6 +55,7 @@ def test_a_click_shows_a_partition_which_is_named_and_downloaded(cli, shop, visi
     expect(page.locator("h1")).to_have_text("shop: 4 clusters")
     page.locator(".zones").first.get_by_title("k = 2").click()
     expect(page.locator("article")).to_have_count(2)
+    expect(page.locator(".shown")).to_contain_text("No criterion picks it")
     page.keyboard.press("]")
     expect(page.locator("article")).to_have_count(3)
     page.get_by_label("Name of cluster 1").fill(HOSTILE)
