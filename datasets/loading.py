@@ -12,7 +12,7 @@ from ..common.base import InputError, Points, listed
 from ..geometry.metrics import get_metric
 from .applicable import refuse_idle_settings
 from .bundled import read_bundled
-from .columns.circles import longitude_of, with_clock_hours
+from .columns.circles import declared_periods, longitude_of, with_clock_hours
 from .columns.matrix_roles import as_table, only_genes, select_from_matrix, with_columns
 from .columns.missing import matrix_without_codes
 from .columns.pivoting import pivoted, with_steps
@@ -167,12 +167,8 @@ def _build(
     if aside := [name for name in (spec.known, spec.weight) if name]:
         spec = replace(spec, ignore=[*listed(spec.ignore), *aside])
     if spec.circular and isinstance(source, Table) and not spec.join:
-        source, clocks = with_clock_hours(source, spec.circular)
-        given = (
-            spec.circular
-            if isinstance(spec.circular, dict)
-            else dict.fromkeys(listed(spec.circular))
-        )
+        given = declared_periods(spec.circular)
+        source, clocks = with_clock_hours(source, list(given))
         spec = replace(spec, circular=given | dict.fromkeys(clocks, 24))
     joined = read_joined(spec, source)
     own = own_settings(spec, source, joined)

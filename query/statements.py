@@ -19,12 +19,14 @@ LONGEST_VALUE = 100_000_000  # bytes, in a query with limits
 
 
 @dataclass(frozen=True)
-class Limits:
+class QueryLimits:
     seconds: float
     rows: int  # further ones are not fetched
 
 
-def sql(db: Database, statement: str, write: bool = False, limits: Limits | None = None) -> Result:
+def sql(
+    db: Database, statement: str, write: bool = False, limits: QueryLimits | None = None
+) -> Result:
     """The column names and rows of one statement, which may only read unless `write`."""
     if not statement.strip():
         raise InputError("The SQL statement is empty.")
@@ -40,7 +42,7 @@ def _execute(
     transaction: AbstractContextManager[Connection],
     statement: str,
     write: bool,
-    limits: Limits | None,
+    limits: QueryLimits | None,
 ) -> Result:
     with transaction as connection:
         # The driver's own cursor, so that % and : in the text reach the database as they are.
@@ -65,20 +67,20 @@ def _execute(
                 driver.set_progress_handler(None, 0)
 
 
-def _limit_sqlite(driver: sqlite3.Connection, statement: str, limits: Limits) -> str:
+def _limit_sqlite(driver: sqlite3.Connection, statement: str, limits: QueryLimits) -> str:
     deadline = monotonic() + limits.seconds
     driver.set_progress_handler(lambda: monotonic() > deadline, STEPS_BETWEEN_LOOKS)
     driver.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, LONGEST_VALUE)
     return statement
 
 
-def _limit_postgres(driver: Any, statement: str, limits: Limits) -> str:
+def _limit_postgres(driver: Any, statement: str, limits: QueryLimits) -> str:
     """As a subquery, it can only be a query: a read-only transaction would allow COPY."""
     driver.execute(f"SET LOCAL statement_timeout = {round(1000 * limits.seconds)}")
     return f"SELECT * FROM ({statement.rstrip().rstrip(';')}\n) AS answer LIMIT {limits.rows}"
 
 
-def _explained(cause: str, limits: Limits | None) -> str:
+def _explained(cause: str, limits: QueryLimits | None) -> str:
     if limits and (cause == "interrupted" or "statement timeout" in cause):
         return f"The query was stopped after {limits.seconds:g} seconds. `whichk sql` has no limit."
     if "authoriz" in cause or "read-only" in cause:

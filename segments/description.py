@@ -64,7 +64,7 @@ class Feature:
 
 
 @dataclass(frozen=True)
-class Series:
+class SeriesProfile:
     """Columns that are the steps of one series."""
 
     steps: list[str]
@@ -115,7 +115,7 @@ class Description:
     notes: list[str]  # whole sentences: what was sampled, and what is missing
     stability_note: str  # how stability was measured, or why it was not
     model: dict[str, Array] = field(default_factory=dict, repr=False, compare=False)  # of its rows
-    series: Series | None = None
+    series: SeriesProfile | None = None
 
     def named(self, names: dict[int, str]) -> Description:
         clusters = [replace(each, name=names.get(c)) for c, each in enumerate(self.clusters)]
@@ -152,6 +152,6 @@ class Description:
 
         clusters = [Cluster(**each) for each in summary["clusters"]]
         features = list(map(feature, summary["features"]))
-        series = Series(**summary["series"]) if summary.get("series") else None
+        series = SeriesProfile(**summary["series"]) if summary.get("series") else None
         whole = replace(cls(**summary), clusters=clusters, features=features)
         return replace(whole, model=model, series=series)

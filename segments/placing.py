@@ -27,7 +27,7 @@ MOST_REFUSED = 1_000  # rows that are sought one by one, before the batch is ref
 
 
 @dataclass(frozen=True)
-class Batch:
+class NewRows:
     """New rows, as they were read and as they are placed."""
 
     rows: Dataset
@@ -50,18 +50,18 @@ class Placer:
     def named(self, names: dict[int, str]) -> Placer:
         return replace(self, names=names)
 
-    def read(self, new: Any, **layout: Any) -> Batch:
+    def read(self, new: Any, **layout: Any) -> NewRows:
         """As the clustered rows were read. Those that cannot be used are left out, with a note."""
         rows = load_like(new, self.recipe, **layout)
         try:
-            return Batch(rows, self._preprocessed(rows.X))
+            return NewRows(rows, self._preprocessed(rows.X))
         except InputError:
             if self.transform.lacks_code or not (refused := _refused(self._preprocessed, rows.X)):
                 raise
         note = left_out_note(rows.kept[refused], _faults(rows, refused))
         usable = np.delete(np.arange(len(rows.kept)), refused)
         rows = replace(rows, X=rows.X[usable], kept=rows.kept[usable], notes=[*rows.notes, note])
-        return Batch(rows, self._preprocessed(rows.X))
+        return NewRows(rows, self._preprocessed(rows.X))
 
     def _preprocessed(self, values: Points) -> Points:
         X = self.transform.apply(values)
@@ -69,12 +69,12 @@ class Placer:
             make_space(X, self.recipe.metric)  # which refuses negative values
         return X
 
-    def assign(self, batch: Batch) -> Labels:
+    def assign(self, batch: NewRows) -> Labels:
         """The cluster of each row. One that was clustered keeps its own."""
         with using_threads(self.jobs):
             return self.pinned.overrule(self.assigner.assign(batch.X), batch.rows)
 
-    def probabilities(self, batch: Batch, labels: Labels) -> Floats:
+    def probabilities(self, batch: NewRows, labels: Labels) -> Floats:
         """[row, cluster]. The greatest is that of each row's label."""
         if not self.membership:
             raise InputError(f"There is no model of these clusters' rows. {self.lack}")
@@ -82,7 +82,7 @@ class Placer:
             return np.zeros((0, len(self.ids)))
         return self.membership.probabilities(batch.X, labels, len(self.ids))
 
-    def details(self, batch: Batch, labels: Labels) -> Details:
+    def details(self, batch: NewRows, labels: Labels) -> Details:
         found, model, values = Details.unknown(len(labels)), self.membership, batch.rows.X
         if not model:
             found.notes.append(f"New rows could not be checked for outliers. {self.lack}")
@@ -93,7 +93,7 @@ class Placer:
                 found.outlier[((values < low) | (values > high)).any(axis=1)] = True
         return found
 
-    def drift(self, batch: Batch, labels: Labels) -> list[str]:
+    def drift(self, batch: NewRows, labels: Labels) -> list[str]:
         """Sentences on how these rows are unlike the original ones; none for an ordinary batch."""
         titles = [self.names.get(code) or f"cluster {each}" for code, each in enumerate(self.ids)]
         return drift_notes(self.baseline, batch.rows, labels, titles)

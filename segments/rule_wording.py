@@ -11,7 +11,7 @@ from ..common.wording import listing
 from ..datasets import Recipe
 from ..datasets.columns.missing import codes_by_column
 from .clustering import Clustering
-from .rules import Condition, Rule, Rules
+from .rules import DecisionRule, Rules, Split
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Clause:
     takes_blanks: bool
 
     @classmethod
-    def of(cls, own: list[Condition]) -> "Clause":
+    def of(cls, own: list[Split]) -> "Clause":
         numeric, levels = ([c for c in own if c.is_category == kind] for kind in (False, True))
         return cls(
             own[0].column,
@@ -42,7 +42,7 @@ class Clause:
         return [answer for answer, number in scale.items() if self.low <= number < self.high]
 
 
-def _clauses(rule: Rule) -> Iterator[Clause]:
+def _clauses(rule: DecisionRule) -> Iterator[Clause]:
     for column in dict.fromkeys(each.column for each in rule.conditions):
         yield Clause.of([each for each in rule.conditions if each.column == column])
 

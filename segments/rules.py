@@ -24,7 +24,7 @@ MOST_LEVELS = 50  # of one category; the commonest are tried
 
 
 @dataclass(frozen=True)
-class Condition:
+class Split:
     """On one feature: that it is below `value` or, for a category, is that code; or the reverse."""
 
     column: int
@@ -33,7 +33,7 @@ class Condition:
     holds: bool = True
     takes_blanks: bool = False
 
-    def __invert__(self) -> Condition:
+    def __invert__(self) -> Split:
         return replace(self, holds=not self.holds, takes_blanks=not self.takes_blanks)
 
     def met_by(self, values: Floats) -> Array:
@@ -43,8 +43,8 @@ class Condition:
 
 
 @dataclass(frozen=True)
-class Rule:
-    conditions: tuple[Condition, ...]
+class DecisionRule:
+    conditions: tuple[Split, ...]
     cluster: int  # a code
     rows: int  # that meet the conditions
     right: int  # of those, in that cluster
@@ -54,7 +54,7 @@ class Rule:
 class Rules:
     """Every row meets exactly one."""
 
-    rules: list[Rule]
+    rules: list[DecisionRule]
     recipe: Recipe
     flags: frozenset[int]  # the features that are only 0 or 1
     with_blanks: frozenset[int]  # those that came with blanks, which kept their rows
@@ -90,7 +90,9 @@ def fit_rules(clustering: Clustering) -> Rules:
     )
 
 
-def _grown(values: Floats, labels: Labels, recipe: Recipe, most: int, price: float) -> list[Rule]:
+def _grown(
+    values: Floats, labels: Labels, recipe: Recipe, most: int, price: float
+) -> list[DecisionRule]:
     """`price` is what a rule costs, in rows that are placed wrongly."""
     from sklearn.tree import DecisionTreeClassifier
 
@@ -98,14 +100,14 @@ def _grown(values: Floats, labels: Labels, recipe: Recipe, most: int, price: flo
     model = DecisionTreeClassifier(max_leaf_nodes=most, random_state=0)
     tree = model.fit(matrix := np.column_stack(inputs), labels).tree_
 
-    def cost(rules: list[Rule]) -> float:
+    def cost(rules: list[DecisionRule]) -> float:
         return sum(price + each.rows - each.right for each in rules)
 
-    def rules_under(node: int, rows: Array, above: tuple[Condition, ...]) -> list[Rule]:
+    def rules_under(node: int, rows: Array, above: tuple[Split, ...]) -> list[DecisionRule]:
         if not len(rows):
             return []
         counts = np.bincount(labels[rows] + 1)
-        leaf = [Rule(above, int(counts.argmax()) - 1, len(rows), int(counts.max()))]
+        leaf = [DecisionRule(above, int(counts.argmax()) - 1, len(rows), int(counts.max()))]
         if tree.children_left[node] < 0:
             return leaf
         test, left = tests[tree.feature[node]], bool(tree.missing_go_to_left[node])
@@ -125,16 +127,16 @@ def _grown(values: Floats, labels: Labels, recipe: Recipe, most: int, price: flo
     return rules_under(0, np.arange(len(labels)), ())
 
 
-def _inputs(values: Floats, recipe: Recipe) -> Iterator[tuple[Condition, Floats]]:
+def _inputs(values: Floats, recipe: Recipe) -> Iterator[tuple[Split, Floats]]:
     """Columns for the tree, low where the condition holds. Ranks survive its single precision."""
     for j, (name, own) in enumerate(zip(recipe.features, values.T)):
         blanks = np.where(np.isnan(own), np.nan, 0).astype(np.float32)
         if name in recipe.levels:
             codes, counts = np.unique(own[~np.isnan(own)], return_counts=True)
             for code in codes[np.argsort(-counts, kind="stable")[:MOST_LEVELS]].tolist():
-                yield Condition(j, code, True), (own != code) + blanks
+                yield Split(j, code, True), (own != code) + blanks
         else:
-            yield Condition(j, 0, False), np.searchsorted(np.sort(own), own).astype("f4") + blanks
+            yield Split(j, 0, False), np.searchsorted(np.sort(own), own).astype("f4") + blanks
 
 
 def _threshold(own: Floats, is_left: Array) -> float:

@@ -30,9 +30,14 @@ def between_commas(name: str) -> list[str]:
     return [each.strip() for text in given(name) for each in text.split(",")]
 
 
+def is_whole(text: str) -> bool:
+    """And small enough for any database's integers."""
+    return text.isascii() and text.isdecimal() and len(text) < 10
+
+
 def whole_number(name: str) -> int | None:
     text = request.args.get(name, "")
-    if text and not (text.isascii() and text.isdecimal() and len(text) < 10):
+    if text and not is_whole(text):
         raise InputError(f"{name} must be a whole number, not {text!r}.")
     return int(text) if text else None
 

@@ -16,7 +16,7 @@ MOST_CURVES = 12  # the report has them all
 
 
 @dataclass(frozen=True)
-class Choice:
+class PartitionLink:
     title: str
     wanted: dict[str, int | str]  # the address's arguments
     is_shown: bool = False
@@ -27,48 +27,59 @@ class Choice:
 class Zone:
     """The part of a curve's picture that leads to one partition, in shares of its width."""
 
-    choice: Choice
+    choice: PartitionLink
     left: float
     width: float
 
 
 @dataclass(frozen=True)
-class Curve:
+class LinkedCurve:
     panel: CurvePanel
     image: Image
     zones: list[Zone]
-    pick: Choice | None
+    pick: PartitionLink | None
 
 
-def levels(found: Findings, shown: Answer) -> list[Choice]:
+def pickers(found: Findings, partition: Answer) -> list[str]:
+    """The criteria that pick it."""
+    own = partition.k, partition.setting
+    return [vote.name for vote in found.summary.voters if (vote.pick.k, vote.pick.setting) == own]
+
+
+def levels(found: Findings, shown: Answer) -> list[PartitionLink]:
     own = found.summary.recommendation
     return [
-        Choice(f"k = {level.k}", {"level": number}, level is shown.level)
+        PartitionLink(f"k = {level.k}", {"level": number}, level is shown.level)
         for number, level in enumerate(own.levels if own else (), 1)
     ]
 
 
-def partitions(found: Findings, shown: Answer) -> list[Choice]:
+def partitions(found: Findings, shown: Answer) -> list[PartitionLink]:
     """The clusterer's own, within the range that was asked for."""
     summary, choices = found.summary, []
     for each in found.every_answer():
         if each.is_given and not each.level and summary.k_min <= (each.k or 0) <= summary.k_max:
-            picks = ((vote.pick.k, vote.pick.setting) for vote in summary.voters)
-            votes = sum(pick == (each.k, each.setting) for pick in picks)
             is_shown = not shown.level and (shown.k, shown.setting) == (each.k, each.setting)
             title = f"{each.k} ({each.setting})" if each.setting else str(each.k)
-            choices.append(Choice(title, _arguments(each.k or 1, each.setting), is_shown, votes))
+            choices.append(
+                PartitionLink(
+                    title,
+                    _arguments(each.k or 1, each.setting),
+                    is_shown,
+                    len(pickers(found, each)),
+                )
+            )
     return list({each.title: each for each in choices}.values())
 
 
-def curves(found: Findings) -> list[Curve]:
+def curves(found: Findings) -> list[LinkedCurve]:
     """Each has a band behind the run's answer, whichever partition is shown."""
     panels = in_order_of_interest(panels_of(found.run)) if found.run else []
     drawn = [each for each in panels if each.has_values and len(each.axis.places) > 1]
     return [_curve(each, found) for each in drawn[:MOST_CURVES]]
 
 
-def _curve(panel: CurvePanel, found: Findings) -> Curve:
+def _curve(panel: CurvePanel, found: Findings) -> LinkedCurve:
     figure, axes = small(panel.axis.tick_lines)
     draw_curve(axes, panel, found.answer(Wanted()))
     middles = panel.axis.middles(axes)
@@ -82,11 +93,11 @@ def _curve(panel: CurvePanel, found: Findings) -> Curve:
         if len(found.summary.sizes.get(setting, ())) == k_of(setting) > 0
     ]
     pick = _choice(panel.picked) if panel.picked else None
-    return Curve(panel, image(figure, f"{panel.name} over {panel.axis.title}"), zones, pick)
+    return LinkedCurve(panel, image(figure, f"{panel.name} over {panel.axis.title}"), zones, pick)
 
 
-def _choice(setting: Setting) -> Choice:
-    return Choice(f"k = {k_of(setting)}", _arguments(k_of(setting), name_of(setting)))
+def _choice(setting: Setting) -> PartitionLink:
+    return PartitionLink(f"k = {k_of(setting)}", _arguments(k_of(setting), name_of(setting)))
 
 
 def _arguments(k: int, setting: str | None) -> dict[str, int | str]:

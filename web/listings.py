@@ -77,9 +77,7 @@ def runs() -> Response:
 @pages.get("/diff")
 def two_runs() -> Response:
     given = addresses.given("run")
-    if len(given) != 2 or not all(
-        each.isascii() and each.isdecimal() and len(each) < 10 for each in given
-    ):
+    if len(given) != 2 or not all(map(addresses.is_whole, given)):
         raise InputError("Tick exactly two runs to set them side by side.")
     numbers = list(map(int, given))
     records, notes = diff(site().db, *numbers)

@@ -48,13 +48,9 @@ def run(number: int) -> Response:
 
 
 def _pickers(found: Findings, shown: Answer) -> str:
-    voters = found.summary.voters
-    names = [v.name for v in voters if (v.pick.k, v.pick.setting) == (shown.k, shown.setting)]
-    return (
-        f"It is the pick of {series(names, 5)}."
-        if names
-        else "No criterion picks it." * bool(voters)
-    )
+    if names := choices.pickers(found, shown):
+        return f"It is the pick of {series(names, 5)}."
+    return "No criterion picks it." if found.summary.voters else ""
 
 
 @pages.post("/names")

@@ -6,7 +6,7 @@ from flask import Blueprint, Response, request
 
 from ..common.base import InputError
 from ..query import listings
-from ..query.statements import Limits, Result, sql
+from ..query.statements import QueryLimits, Result, sql
 from ..storage import views
 from .rendering import csv_download, page
 from .site import site
@@ -25,7 +25,7 @@ def cookbook() -> dict[str, str]:
 
 def _answer(most: int) -> Result:
     """With one row more than `most`, if there are more."""
-    return sql(site().db, request.args.get("q", ""), limits=Limits(SECONDS, most + 1))
+    return sql(site().db, request.args.get("q", ""), limits=QueryLimits(SECONDS, most + 1))
 
 
 @pages.get("/sql")

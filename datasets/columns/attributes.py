@@ -108,14 +108,19 @@ def other_attributes(table: Table) -> tuple[Attribute, ...]:
 
 
 def _attribute(table: Table, name: str) -> Attribute | None:
-    kind = column_kind(table, name, is_first=False)
-    found = any_attribute(table, name) if kind not in ("id", "empty") else None
-    is_free_text = found and found.kind == "category" and not has_few_values(table, name)
-    return None if is_free_text and kind != "label" else found
+    if (kind := column_kind(table, name, is_first=False)) in ("id", "empty"):
+        return None
+    found = _of_kind(table, name, kind)
+    is_free_text = found.kind == "category" and kind != "label" and not has_few_values(table, name)
+    return None if is_free_text else found
 
 
 def any_attribute(table: Table, name: str) -> Attribute:
-    kind, found = column_kind(table, name, is_first=False), None
+    return _of_kind(table, name, column_kind(table, name, is_first=False))
+
+
+def _of_kind(table: Table, name: str, kind: str) -> Attribute:
+    found = None
     if kind == "number":
         found = Attribute(name, "number", table.parse(name)[0].astype(float))
     if kind == "date":

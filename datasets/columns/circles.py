@@ -43,6 +43,11 @@ def _are_places(matrix: Matrix, lat: int) -> bool:
     return bool(greatest[lat] <= 90 and greatest[1 - lat] <= 360)
 
 
+def declared_periods(setting: Any) -> dict[str, Any]:
+    """`dataset.circular` by name or pattern, with None for a period that is not given."""
+    return dict(setting) if isinstance(setting, Mapping) else dict.fromkeys(listed(setting))
+
+
 def circles_of(matrix: Matrix, setting: Any, metric: str) -> Circles:
     """From `dataset.circular`, which lists columns or maps them to their periods."""
     traits, names = get_metric(metric), matrix.features
@@ -56,8 +61,7 @@ def circles_of(matrix: Matrix, setting: Any, metric: str) -> Circles:
     elif setting and not (traits.in_own_units or traits.mixed_columns):
         raise InputError(f"dataset.circular has no meaning under metric={metric}. Leave it out.")
     circles = {}
-    given = setting if isinstance(setting, Mapping) else dict.fromkeys(listed(setting))
-    for pattern, period in given.items():
+    for pattern, period in declared_periods(setting).items():
         if period is not None and not (type(period) in (int, float) and 0 < period < math.inf):
             raise InputError(f"A circular column's period is a positive number, not {period!r}.")
         for name in find_names(pattern, dict.fromkeys([*names, *matrix.roles])):
@@ -77,10 +81,10 @@ def circles_of(matrix: Matrix, setting: Any, metric: str) -> Circles:
     return circles
 
 
-def with_clock_hours(table: Table, wanted: Any) -> tuple[Table, list[str]]:
+def with_clock_hours(table: Table, wanted: list[str]) -> tuple[Table, list[str]]:
     """Those columns that hold times such as 23:42, as hours; and their names."""
     hours = {}
-    for name in find_names(list(wanted) if isinstance(wanted, Mapping) else wanted, table.columns):
+    for name in find_names(wanted, table.columns):
         codes, texts = factorize(table.columns[name]) if not table.is_numeric(name) else (None, [])
         if texts and None not in (values := list(map(clock_hours, texts))):
             hours[name] = np.array([*values, np.nan])[codes]

@@ -12,7 +12,7 @@ from ...common.notes import warn_of
 from ...segments import saving
 from ...segments.clustering import exported
 from ...segments.labelling import placed
-from ...segments.placing import Batch, Placer
+from ...segments.placing import NewRows, Placer
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -104,7 +104,7 @@ class SavedClustering:
         warn_of(notes)
         return with_notes(frame(table).set_index(next(iter(table))), notes)
 
-    def _placed(self, X: Any) -> tuple[Batch, Labels]:
+    def _placed(self, X: Any) -> tuple[NewRows, Labels]:
         labels = self._placer.assign(batch := self._placer.read(X))
         warn_of([*batch.rows.notes, *self._placer.drift(batch, labels)])
         return batch, labels

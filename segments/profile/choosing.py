@@ -19,7 +19,7 @@ from ...geometry.narrow import as_array
 from ...geometry.space import make_space
 from ..clustering import Clustering
 from ..data import ClusteredData
-from ..description import Feature, Series
+from ..description import Feature, SeriesProfile
 from .features import Rows, features_of, marker_columns
 from .series import series_columns, series_of
 
@@ -71,7 +71,7 @@ def _other_rows(data: ClusteredData, labels: Labels, k: int, rows: Indices) -> R
     return Rows.of(labels[rows], np.full(k, FEWEST_IN_A_MEAN), data.weights_of(rows))
 
 
-def own_series(clustering: Clustering) -> Series | None:
+def own_series(clustering: Clustering) -> SeriesProfile | None:
     data, rows = clustering.data, profiled_rows(clustering.data)
     if not (len(rows) and clustering.k and has_meaningful_columns(data)):
         return None

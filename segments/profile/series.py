@@ -9,7 +9,7 @@ import numpy as np
 from ...common.base import Floats, Indices
 from ...datasets import Recipe
 from ...geometry.metrics import get_metric
-from ..description import Series
+from ..description import SeriesProfile
 from .features import Rows
 
 FEWEST_STEPS, MOST_STEPS = 6, 5_000
@@ -40,7 +40,7 @@ def series_columns(values: Floats, recipe: Recipe) -> Indices | None:
     return columns if np.mean(np.diff(some) ** 2) < SMOOTH * 2 * np.mean(offsets**2) else None
 
 
-def series_of(values: Floats, names: list[str], rows: Rows) -> Series:
+def series_of(values: Floats, names: list[str], rows: Rows) -> SeriesProfile:
     """A cluster with too few rows gets no curve."""
     filled = np.where(np.isnan(values), np.nanmedian(values, axis=0), values)
     steps = np.array([rows.quartiles(each) for each in filled.T])
@@ -53,7 +53,7 @@ def series_of(values: Floats, names: list[str], rows: Rows) -> Series:
         _shape(np.array(curve[0]), names, offset / scale) if curve else ""
         for curve, offset in zip(curves, offsets)
     ]
-    return Series(names, curves, shapes)
+    return SeriesProfile(names, curves, shapes)
 
 
 def _shape(curve: Floats, names: list[str], level: float) -> str:
