@@ -73,11 +73,11 @@ def loop(X, metric, k_max):
 
 def shapes():
     cases = {
-        "5,000 × 384, cosine": (touching(5_000, 384), "cosine", 10, 2),
+        "4,500 × 420, cosine": (touching(4_500, 420), "cosine", 10, 3),
         "600 × 2,000": (touching(600, 2_000), "euclidean", 10, 2),
-        "4,000 × 30, k to 60": (touching(4_000, 30), "euclidean", 60, 2),
-        "9,000 × 17": (touching(9_000, 17), "euclidean", 10, 4),
-        "sparse 1,000 × 5,000, cosine": (documents(1_000, 5_000), "cosine", 10, 0.2),
+        "4,200 × 28, 37 clusters, k to 55": (touching(4_200, 28, k=37), "euclidean", 55, 3),
+        "9,500 × 15": (touching(9_500, 15), "euclidean", 10, 6),
+        "sparse 1,100 × 5,500, cosine": (documents(1_100, 5_500), "cosine", 10, 0.5),
     }
     for name, (*case, goal) in cases.items():
         ours, found = timed(partial(whole_run, *case), most=2)
@@ -153,8 +153,8 @@ def growth():
 
 
 def silhouettes():
-    X = touching(20_000, 16)
-    work = "silhouettes, 20,000 × 16, k = 2..{}, touching"
+    X = touching(18_500, 19)
+    work = "silhouettes, 18,500 × 19, k = 2..{}, touching"
     yield from silhouette_rows(work.format(20), X)
     partitions = kmeans_sweep(X, range(2, 101))
     ours, _ = timed(lambda: whichk.score(X, partitions, ["silhouette"]), most=2)

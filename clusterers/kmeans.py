@@ -15,7 +15,7 @@ from ..geometry.sampling import sample_rows
 from ..geometry.space import Space
 from ..measures.workload import STEP
 from .kmeans_rows import layouts, uses_products, weighted
-from .lloyd import FINAL_TOLERANCE, LARGE_TOLERANCE, finish, finish_chain, search, split
+from .lloyd import FINAL_TOLERANCE, LARGE_TOLERANCE, Effort, improve
 from .registry import register_clusterer
 
 SAMPLE_ROWS = 20_000  # above this, restarts run on a sample and the winner is refined on all rows
@@ -23,6 +23,9 @@ CHAINED = 20  # up to this k, each fit competes with a split of the one before
 LOOK_BACK = 4  # above it, that chain begins only so far below k
 SWAPS = 3  # and a search ends after so many failed swaps
 THREADED_WORK = 20_000  # cells times starts, below which threads cost more than they save
+
+_NO_LABELS = np.empty((0, 0), np.int32)
+_FINISHING = Effort(np.zeros(1, int), tolerance=LARGE_TOLERANCE)
 
 
 class _Packed(NamedTuple):
@@ -35,6 +38,41 @@ class _Packed(NamedTuple):
 
     def centres(self, count: int, k: int) -> Floats:
         return np.zeros((count, k, self.rows.m + 1), self.rows.ceiling.dtype)
+
+    def improve(
+        self,
+        ks: Indices,
+        effort: Effort,
+        inertias: Floats,
+        *,
+        on_sample: bool = False,
+        coarser: Labels | None = None,
+        centres: Floats | None = None,
+        labels: Labels | None = None,
+    ) -> None:
+        """`lloyd.improve`, with None for the parts to leave out."""
+        improve(
+            self.sample if on_sample else self.rows,
+            ks,
+            self.seeds(ks),
+            effort,
+            _NO_LABELS if coarser is None else coarser,
+            self.centres(0, 0) if centres is None else centres,
+            inertias,
+            _NO_LABELS if labels is None else labels,
+        )
+
+    def split(self, coarser: Labels, k: int) -> tuple[float, Floats]:
+        """The inertia and the centres of `coarser`'s means with a k-th centre among them."""
+        centres, inertia = self.centres(1, k), np.full(1, np.inf)
+        self.improve(np.array([k]), _FINISHING, inertia, coarser=coarser[None], centres=centres)
+        return inertia[0], centres[0]
+
+    def finish(self, centres: Floats, k: int, labels: Labels) -> float:
+        """Iterate from `centres`, fill in `labels`, and return the inertia."""
+        inertia = np.zeros(1)
+        self.improve(np.array([k]), _FINISHING, inertia, centres=centres[None], labels=labels[None])
+        return inertia[0]
 
 
 # fit(packed, ks, fits so far) -> the labels for each k, and their inertias
@@ -133,19 +171,19 @@ def _fit_apart(
     known: Mapping[int, Labels],
 ) -> tuple[Labels, Floats]:
     """Each k by itself. Starts thin out as k grows and swaps take over, so the cost stays level."""
-    rows, seeds = packed.rows, packed.seeds(ks)
+    rows = packed.rows
     starts = np.minimum(-(-restarts * CHAINED // (2 * ks)), restarts)
-    labels, inertias = np.empty((len(ks), rows.n), np.int32), np.empty(len(ks))
+    labels, inertias = np.empty((len(ks), rows.n), np.int32), np.full(len(ks), np.inf)
 
     def on_all_rows(part: slice) -> None:
-        task = ks[part], seeds[part], starts[part], swaps, tolerance
-        search(rows, *task, packed.centres(0, 0), labels[part], inertias[part])
+        effort = Effort(starts[part], swaps, tolerance=tolerance)
+        packed.improve(ks[part], effort, inertias[part], labels=labels[part])
 
     def from_sample(i: int) -> None:
         part, centres = slice(i, i + 1), packed.centres(1, ks[i])
-        task = ks[part], seeds[part], starts[part], swaps, tolerance
-        search(packed.sample, *task, centres, labels[:0], inertias[part])
-        inertias[i] = finish(rows, centres[0], ks[i], LARGE_TOLERANCE, labels[i])
+        effort = Effort(starts[part], swaps)
+        packed.improve(ks[part], effort, inertias[part], on_sample=True, centres=centres)
+        inertias[i] = packed.finish(centres[0], ks[i], labels[i])
 
     if packed.sample is rows:
         thread_map(on_all_rows, _parts(packed, len(ks), restarts))
@@ -161,7 +199,6 @@ def _fit_short_chains(
 
     A split seldom wins, and then seldom again. So chains that begin at different k soon agree.
     """
-    rows = packed.rows
     firsts = {k: max(k - LOOK_BACK, CHAINED) for k in ks.tolist()}
     read = sorted({j for k, first in firsts.items() for j in range(first, k + 1)} - {CHAINED})
     found = _fit_apart(restarts, SWAPS, FINAL_TOLERANCE, packed, np.array(read), known)
@@ -169,11 +206,11 @@ def _fit_short_chains(
     steps = Memo()
 
     def step(k: int, before: Labels, origin: int) -> tuple[Labels, float, int]:
-        centres, seed = packed.centres(1, k)[0], packed.seeds(np.array([k]))[0]
-        if own[k][1] <= split(rows, before, k, seed, False, centres):
+        inertia, centres = packed.split(before, k)
+        if own[k][1] <= inertia:
             return own[k]
-        labels = np.empty(rows.n, np.int32)
-        return labels, finish(rows, centres, k, LARGE_TOLERANCE, labels), origin
+        labels = np.empty(packed.rows.n, np.int32)
+        return labels, packed.finish(centres, k, labels), origin
 
     def follow(k: int) -> tuple[Labels, float]:
         labels, inertia, origin = own.get(firsts[k]) or (known[CHAINED], 0.0, CHAINED)
@@ -189,34 +226,35 @@ def _fit_chain(
     restarts: int, packed: _Packed, ks: Indices, known: Mapping[int, Labels]
 ) -> tuple[Labels, Floats]:
     """Consecutive `ks`, each from the better of its own starts and a split of the fit before."""
-    rows, seeds, starts = packed.rows, packed.seeds(ks), np.full(len(ks), restarts)
-    centres, inertias = packed.centres(len(ks), ks[-1]), np.empty(len(ks))
-    labels = np.empty((len(ks) + 1, rows.n), np.int32)
+    centres, inertias = packed.centres(len(ks), ks[-1]), np.full(len(ks), np.inf)
+    labels = np.empty((len(ks) + 1, packed.rows.n), np.int32)
     labels[0] = known[ks[0] - 1]
 
     def start(part: slice) -> None:
-        task = ks[part], seeds[part], starts[part], 0, FINAL_TOLERANCE
-        search(packed.sample, *task, centres[part], labels[:0], inertias[part])
+        effort = Effort(np.full(len(ks), restarts)[part])
+        packed.improve(ks[part], effort, inertias[part], on_sample=True, centres=centres[part])
 
     thread_map(start, _parts(packed, len(ks), restarts))
-    if packed.sample is rows:
-        finish_chain(rows, ks, seeds, centres, restarts > 1, labels, inertias)
+    if packed.sample is packed.rows:
+        splitting = Effort(np.zeros_like(ks), iterates_splits=restarts > 1)
+        packed.improve(
+            ks, splitting, inertias, coarser=labels[:-1], centres=centres, labels=labels[1:]
+        )
     else:
-        _finish_side_by_side(rows, ks, seeds, centres, labels, inertias)
+        _finish_side_by_side(packed, ks, centres, labels, inertias)
     return labels[1:], inertias
 
 
 def _finish_side_by_side(
-    rows: Any, ks: Labels, seeds: Any, starts: Floats, labels: Labels, inertias: Floats
+    packed: _Packed, ks: Indices, starts: Floats, labels: Labels, inertias: Floats
 ) -> None:
     """Finish every start at once, then replace those few that a split of the last fit beats."""
 
     def finish_from(i: int, centres: Floats) -> None:
-        inertias[i] = finish(rows, centres, ks[i], LARGE_TOLERANCE, labels[i + 1])
+        inertias[i] = packed.finish(centres, ks[i], labels[i + 1])
 
     def rival(i: int) -> tuple[float, Floats]:
-        centres = np.empty((ks[i], rows.m + 1), starts.dtype)
-        return split(rows, labels[i], ks[i], seeds[i], False, centres), centres
+        return packed.split(labels[i], ks[i])
 
     thread_map(lambda i: finish_from(i, starts[i]), range(len(ks))[::-1])
     replaced = False

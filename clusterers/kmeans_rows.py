@@ -13,8 +13,9 @@ import numpy as np
 from numba.extending import overload
 
 from ..common.base import Array, Floats, Labels, Points
-from ..geometry.distances import add_squares, aligned, squared_norms, tile
-from ..geometry.kernels.lanes import WIDTH, add_square, filled, greater, load, store
+from ..geometry.distances import aligned, squared_norms, tile
+from ..geometry.kernels.column_sums import add_squared_differences
+from ..geometry.kernels.lanes import WIDTH, filled, greater, load, store
 from ..geometry.narrow import NarrowRows
 from ..geometry.space import Space
 
@@ -221,16 +222,16 @@ def _choose_measure(rows: Any, t: Any, centres: Any, first: Any, count: Any, out
             for c in range(0, count - 1, 2):
                 a = load(out, (c,)) if start else filled(out, 0)
                 b = load(out, (c + 1,)) if start else filled(out, 0)
-                for j in range(np.uintp(start), np.uintp(stop)):
-                    column = load(rows.tiles, (t, j))
-                    a = add_square(a, column - filled(out, centres[first + c, j]))
-                    b = add_square(b, column - filled(out, centres[first + c + 1, j]))
+                a, b = add_squared_differences(
+                    (a, b), rows.tiles, t, centres, first + c, start, stop
+                )
                 store(out, (c,), a)
                 store(out, (c + 1,), b)
             if count % 2:
                 c = count - 1
                 a = load(out, (c,)) if start else filled(out, 0)
-                store(out, (c,), add_squares(a, rows.tiles, t, centres, first + c, start, stop))
+                (a,) = add_squared_differences((a,), rows.tiles, t, centres, first + c, start, stop)
+                store(out, (c,), a)
 
     def sparse(rows: Any, t: Any, centres: Any, first: Any, count: Any, out: Any) -> None:
         for c in range(first, first + count):
@@ -250,7 +251,8 @@ def _choose_measure(rows: Any, t: Any, centres: Any, first: Any, count: Any, out
 
     def with_weights(rows: Any, t: Any, centres: Any, first: Any, count: Any, out: Any) -> None:
         for c in range(count):
-            squares = add_squares(filled(out, 0), rows.tiles, t, centres, first + c, 0, rows.m)
+            zero = (filled(out, 0),)
+            (squares,) = add_squared_differences(zero, rows.tiles, t, centres, first + c, 0, rows.m)
             store(out, (c,), squares * load(rows.weights, (t,)))
 
     ways = {SparseRows: sparse, ProductRows: products, WeightedRows: with_weights}

@@ -35,6 +35,13 @@ _uncached = partial(njit, error_model="numpy", no_cpython_wrapper=True, no_cfunc
 _inner = _uncached(_nrt=False)  # allocates nothing, so it need not count references to arrays
 
 
+class Effort(NamedTuple):
+    starts: Indices  # for each k
+    swaps: int = 0  # so many may fail
+    iterates_splits: bool = False  # whether a split competes after Lloyd's iterations, or before
+    tolerance: float = FINAL_TOLERANCE  # of the winner's last iterations
+
+
 class _Work(NamedTuple):
     """The arrays of one fit, reused by the next."""
 
@@ -199,7 +206,7 @@ def _refill(rows: Any, work: _Work, c: int) -> bool:
             farthest, cost = i, work.costs[t, lane]
     if farthest >= 0:
         t, lane = farthest // WIDTH, farthest % WIDTH
-        _move(rows, work.sums, farthest, int(work.labels[t, lane]), c)
+        _move(rows, work.sums, np.int64(farthest), int(work.labels[t, lane]), np.int64(c))
         work.labels[t, lane], work.costs[t, lane] = c, 0
     return farthest >= 0
 
@@ -274,104 +281,87 @@ def _read_labels(work: _Work, labels: Labels) -> None:
         labels[row] = work.labels[row // WIDTH, row % WIDTH]
 
 
+@_inner
+def _swap(rows: Any, work: _Work, k: int, rank: int) -> None:
+    """Move a centre that is little missed to where one is most needed (after Fränti's random swap).
+
+    Among many clusters every start has some such fault, and mending it is far likelier than
+    drawing a start without.
+    """
+    dropped, trials = _drop_centre(rows, work, k, rank), min(k, SWAP_TRIALS)
+    for trial in range(trials):
+        _centre_on_row(rows, work, _draw_row(rows, work), k + trial)
+    _join_best(rows, work, k, dropped, trials)
+
+
+@_inner
+def _centre_on_clusters(rows: Any, work: _Work, labels: Labels, count: int) -> None:
+    _forget_rows(work)
+    for row in range(rows.n):
+        _move(rows, work.sums, row, np.int64(-1), np.int64(labels[row]))
+    for c in range(count):
+        for j in range(rows.m + 1):
+            work.centres[c, j] = 0
+        centre_on_mean(rows, work.centres, work.sums, c)
+
+
 @kernel
-def search(
+def improve(
     rows: Any,
     ks: Indices,
     seeds: Any,
-    starts: Indices,
-    swaps: int,
-    tolerance: float,
+    effort: Effort,
+    coarser: Labels,
     centres: Floats,
-    labels: Labels,
     inertias: Floats,
+    labels: Labels,
 ) -> None:
-    """For each `ks[i]`, take the best of `starts[i]` fits, and swap until `swaps` have failed.
+    """For each `ks[i]`, the best of the fit in `centres[i]` and `inertias[i]`, and its rivals.
 
-    A swap moves a centre that is little missed to where one is most needed. Among many clusters
-    every start has some such fault, and mending it is far likelier than drawing a start without.
-    The result goes into `centres[i]` or, if there is room in `labels`, is finished into that.
+    The rivals are fresh starts, swaps, and a split of `coarser[i]`, which has one cluster fewer
+    and so keeps the inertia from rising with k. The winner is finished into `labels[i]`. Each of
+    `coarser`, `centres` and `labels` may be empty, which leaves out its part.
+
+    This is one kernel, and not one for each part, because each would compile all of the above anew.
     """
     for i in range(len(ks)):
-        k = ks[i]
+        k, starts = ks[i], effort.starts[i]
         work = _new_work(rows, k)
+        if len(centres):
+            _copy(centres[i], work.best, k)
         work.random[0] = seeds[i]
-        least, started, failures = np.inf, 0, np.int64(0)
-        while started < starts[i] or failures < swaps:
-            if started < starts[i] or k == 2:  # of two centres, neither is ever little missed
+        least, tried, failures = inertias[i], 0, np.int64(0)
+        while tried < starts or failures < effort.swaps:
+            if tried < starts or k == 2:  # of two centres, neither is ever little missed
                 _seed(rows, work, np.int64(0), k)
                 _forget_rows(work)
             else:
-                dropped, trials = _drop_centre(rows, work, k, failures), min(k, SWAP_TRIALS)
-                for trial in range(trials):
-                    _centre_on_row(rows, work, _draw_row(rows, work), k + trial)
-                _join_best(rows, work, k, dropped, trials)
+                _copy(work.best, work.centres, k)
+                _swap(rows, work, k, failures)
             inertia = _lloyd(rows, work, k, START_TOLERANCE)
             # A perfect fit's inertia may be rounded to below 0, and cannot be bettered.
             gained = least > 0 and inertia < least * (1 - SWAP_GAIN / k)
-            failures += started >= starts[i] and not gained
-            if started == 0 or inertia < least:
+            failures += tried >= starts and not gained
+            if inertia < least or least == np.inf:
                 least = inertia
                 _copy(work.centres, work.best, k)
-            _copy(work.best, work.centres, k)
-            started += 1
-        if len(labels):
-            least = _lloyd(rows, work, k, tolerance)
-            _read_labels(work, labels[i])
-        else:
+            tried += 1
+        if len(coarser):
+            _centre_on_clusters(rows, work, coarser[i], k - 1)
+            work.random[0] = ~seeds[i]
+            inertia = _seed(rows, work, k - 1, k)
+            if effort.iterates_splits:
+                _forget_rows(work)
+                inertia = _lloyd(rows, work, k, START_TOLERANCE)
+            if inertia < least or least == np.inf:
+                least = inertia
+                _copy(work.centres, work.best, k)
+        if len(centres):
             _copy(work.best, centres[i], k)
+        if len(labels):
+            if not tried:
+                _forget_rows(work)
+            _copy(work.best, work.centres, k)
+            least = _lloyd(rows, work, k, effort.tolerance)
+            _read_labels(work, labels[i])
         inertias[i] = least
-
-
-@kernel
-def split(rows: Any, labels: Labels, k: int, seed: Any, iterate: bool, centres: Floats) -> float:
-    """Put the means of `labels` and a k-th centre into `centres`, and return their inertia.
-
-    This competes with the fresh starts at k, so that inertia never rises with k.
-    """
-    work = _new_work(rows, k)
-    _forget_rows(work)
-    _copy(work.sums, work.centres, k)
-    for row in range(rows.n):
-        _move(rows, work.sums, row, -1, labels[row])
-    for c in range(k - 1):
-        centre_on_mean(rows, work.centres, work.sums, c)
-    work.random[0] = ~seed
-    inertia = _seed(rows, work, k - 1, k)
-    if iterate:
-        _forget_rows(work)
-        inertia = _lloyd(rows, work, k, START_TOLERANCE)
-    _copy(work.centres, centres, k)
-    return inertia
-
-
-@kernel
-def finish(rows: Any, centres: Floats, k: int, tolerance: float, labels: Labels) -> float:
-    """Iterate from `centres`, fill in `labels`, and return the inertia."""
-    work = _new_work(rows, k)
-    _copy(centres, work.centres, k)
-    _forget_rows(work)
-    inertia = _lloyd(rows, work, k, tolerance)
-    _read_labels(work, labels)
-    return inertia
-
-
-@kernel
-def finish_chain(
-    rows: Any,
-    ks: Labels,
-    seeds: Any,
-    starts: Floats,
-    iterate_splits: bool,
-    labels: Labels,
-    inertias: Floats,
-) -> None:
-    """Finish the fits for consecutive `ks`, given the partition before them in `labels[0]`.
-
-    Each begins from the better of its start, whose inertia is given, and a split of the last fit.
-    """
-    rival = np.empty_like(starts[0])
-    for i in range(len(ks)):
-        wins = split(rows, labels[i], ks[i], seeds[i], iterate_splits, rival) < inertias[i]
-        centres = rival if wins else starts[i]
-        inertias[i] = finish(rows, centres, ks[i], FINAL_TOLERANCE, labels[i + 1])

@@ -10,11 +10,11 @@ from numba import njit
 from ..common.base import Floats, Points
 from ..common.threads import thread_map
 from .blanks import blank_shares, has_blanks
+from .kernels.column_sums import add_absolute_differences, add_squared_differences
 from .kernels.compiling import kernel
 from .kernels.lanes import (
     WIDTH,
     absolute,
-    add_square,
     filled,
     greater,
     load,
@@ -72,29 +72,14 @@ def _fill_tiles(points: Floats, origin: Floats, scale: float, tiles: Floats) -> 
 
 
 @njit(forceinline=True)
-def add_squares(
-    total: Any, tiles: Floats, t: int, points: Floats, i: int, start: int, stop: int
-) -> Any:
-    """`total` plus the squared distances, in some columns, from tile `t`'s rows to `points[i]`.
-
-    Summing squared differences, not expanding the square, keeps data far from zero accurate.
-    """
-    for j in range(np.uintp(start), np.uintp(stop)):  # unsigned, so never counted from the end
-        total = add_square(total, load(tiles, (t, j)) - filled(tiles, points[i, j]))
-    return total
-
-
-@njit(forceinline=True)
 def tile_distances(tiles: Floats, t: int, points: Floats, i: int, formula: int) -> Any:
     """From each row of tile `t` to `points[i]`."""
     if formula == GIVEN:
         return load(tiles, (t, i))
+    zero, m = (filled(tiles, 0),), tiles.shape[1]
     if formula == MANHATTAN:
-        total = filled(tiles, 0)
-        for j in range(tiles.shape[1]):
-            total = total + absolute(load(tiles, (t, j)) - filled(tiles, points[i, j]))
-        return total
-    total = add_squares(filled(tiles, 0), tiles, t, points, i, 0, tiles.shape[1])
+        return add_absolute_differences(zero, tiles, t, points, i, 0, m)[0]
+    (total,) = add_squared_differences(zero, tiles, t, points, i, 0, m)
     return root(total) if formula == EUCLIDEAN else total * filled(tiles, 0.5)
 
 

@@ -34,10 +34,15 @@ class _SourceKeyedCache(FunctionCache):
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        stamp = _source_stamp(Path(function.__code__.co_filename))
-        self._cache_file = IndexDataCacheFile(self.cache_path, self._impl.filename_base, stamp)
+        self._stamp = _source_stamp(Path(function.__code__.co_filename))
+
+    def _turn_to(self, sig: Any, codegen: Any) -> None:
+        """In one shared index, two processes could give their different code the same file."""
+        name = f"{self._impl.filename_base}.{digest(str(sig), codegen.magic_tuple())[:12]}"
+        self._cache_file = IndexDataCacheFile(self.cache_path, name, self._stamp)
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
+        self._turn_to(sig, target_context.codegen())
         try:
             return super().load_overload(sig, target_context)
         except Exception:  # a file that is another user's, or damaged, can fail in any way
@@ -46,6 +51,7 @@ class _SourceKeyedCache(FunctionCache):
             return None
 
     def save_overload(self, sig: Any, data: Any) -> None:
+        self._turn_to(sig, data.codegen)
         with suppress(OSError):  # as on a full disk; the run can go on
             super().save_overload(sig, data)
 

@@ -1,9 +1,8 @@
-"""A numba type that holds one number for each of 64 rows, in vector registers.
+"""A numba type that holds one number for each of 64 rows, as a vector (SIMD).
 
-The compiler vectorises only innermost loops, so a distance summed over columns would go through
-memory at every step. With `Lanes` the same loop stays in registers, on any processor.
-
-Arrays that are read this way end in an axis of length `WIDTH`.
+The compiler vectorises only innermost loops. With `Lanes`, a loop over columns or centres handles
+a tile of rows at each step. Arrays that are read this way end in an axis of length `WIDTH`, on
+every processor, so that results do not depend on it; `column_sums` suits the work to its registers.
 """
 
 import operator
@@ -31,31 +30,43 @@ class _LanesModel(models.PrimitiveModel):
         super().__init__(manager, lanes, ir.VectorType(element, WIDTH))
 
 
+def pointer_to(context: Any, builder: Any, array_type: Any, array: Any, index: list[Any]) -> Any:
+    """Of one entry. Unlike numba's own indexing, this never counts from the end."""
+    array = context.make_array(array_type)(context, builder, array)
+    return cgutils.get_item_pointer(context, builder, array_type, array, index)
+
+
 def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     array_type, index_type = signature.args[:2]
-    array = context.make_array(array_type)(context, builder, args[0])
     index = [
         context.cast(builder, value, kind, types.intp)
         for value, kind in zip(cgutils.unpack_tuple(builder, args[1]), index_type)
     ]
     index += [index[0].type(0)] * (array_type.ndim - len(index))
-    first = cgutils.get_item_pointer(context, builder, array_type, array, index)
+    first = pointer_to(context, builder, array_type, args[0], index)
     return builder.bitcast(first, context.get_value_type(Lanes(array_type.dtype)).as_pointer())
 
 
-def _call(builder: Any, name: str, *args: Any) -> Any:
+def call(builder: Any, name: str, *args: Any) -> Any:
+    """One of LLVM's own functions, on vectors of floats."""
     vector = args[0].type
     bits = 32 if isinstance(vector.element, ir.FloatType) else 64
     signature = ir.FunctionType(vector, [vector] * len(args))
     function = cgutils.get_or_insert_function(
-        builder.module, signature, f"llvm.{name}.v{WIDTH}f{bits}"
+        builder.module, signature, f"llvm.{name}.v{vector.count}f{bits}"
     )
     return builder.call(function, args)
 
 
-def _shuffle(builder: Any, vector: Any, positions: list[int]) -> Any:
+def shuffle(builder: Any, vector: Any, positions: list[int], following: Any = None) -> Any:
+    """The entries at `positions` of `vector`, counted on into `following`."""
     mask = ir.Constant(ir.VectorType(ir.IntType(32), len(positions)), positions)
-    return builder.shuffle_vector(vector, vector, mask)
+    return builder.shuffle_vector(vector, following or vector, mask)
+
+
+def broadcast(builder: Any, number: Any, width: int) -> Any:
+    blank = ir.Constant(ir.VectorType(number.type, 1), ir.Undefined)
+    return shuffle(builder, builder.insert_element(blank, number, ir.IntType(32)(0)), [0] * width)
 
 
 @intrinsic
@@ -83,11 +94,7 @@ def filled(_: Any, like: Any, number: Any) -> Any:
     """`number` in every lane, with the precision of the array `like`."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        blank = ir.Constant(context.get_value_type(signature.return_type), ir.Undefined)
-        value = context.cast(builder, args[1], number, like.dtype)
-        return _shuffle(
-            builder, builder.insert_element(blank, value, ir.IntType(32)(0)), [0] * WIDTH
-        )
+        return broadcast(builder, context.cast(builder, args[1], number, like.dtype), WIDTH)
 
     return Lanes(like.dtype)(like, number), emit
 
@@ -95,17 +102,17 @@ def filled(_: Any, like: Any, number: Any) -> Any:
 @intrinsic
 def add_square(_: Any, total: Any, lanes: Any) -> Any:
     """`total + lanes**2`, in one instruction where the processor has it."""
-    return total(total, lanes), lambda c, b, s, args: _call(b, "fmuladd", args[1], args[1], args[0])
+    return total(total, lanes), lambda c, b, s, args: call(b, "fmuladd", args[1], args[1], args[0])
 
 
 @intrinsic
 def absolute(_: Any, lanes: Any) -> Any:
-    return lanes(lanes), lambda c, builder, s, args: _call(builder, "fabs", *args)
+    return lanes(lanes), lambda c, builder, s, args: call(builder, "fabs", *args)
 
 
 @intrinsic
 def root(_: Any, lanes: Any) -> Any:
-    return lanes(lanes), lambda c, builder, s, args: _call(builder, "sqrt", *args)
+    return lanes(lanes), lambda c, builder, s, args: call(builder, "sqrt", *args)
 
 
 @intrinsic
@@ -153,7 +160,7 @@ def lane_sum(_: Any, lanes: Any) -> Any:
         vector = args[0]
         while (size := vector.type.count) > 1:
             halves = list(range(size // 2)), list(range(size // 2, size))
-            vector = builder.fadd(*(_shuffle(builder, vector, half) for half in halves))
+            vector = builder.fadd(*(shuffle(builder, vector, half) for half in halves))
         return builder.extract_element(vector, ir.IntType(32)(0))
 
     return lanes.dtype(lanes), emit
