@@ -10,7 +10,11 @@ from numba import njit
 from ..common.base import Floats, Points
 from ..common.threads import thread_map
 from .blanks import blank_shares, has_blanks
-from .kernels.column_sums import add_absolute_differences, add_squared_differences
+from .kernels.column_sums import (
+    add_absolute_differences,
+    add_squared_differences,
+    root_of_squared_differences,
+)
 from .kernels.compiling import kernel
 from .kernels.lanes import (
     WIDTH,
@@ -18,7 +22,6 @@ from .kernels.lanes import (
     filled,
     greater,
     load,
-    root,
     store,
     where_less,
 )
@@ -79,8 +82,9 @@ def tile_distances(tiles: Floats, t: int, points: Floats, i: int, formula: int) 
     zero, m = (filled(tiles, 0),), tiles.shape[1]
     if formula == MANHATTAN:
         return add_absolute_differences(zero, tiles, t, points, i, 0, m)[0]
-    (total,) = add_squared_differences(zero, tiles, t, points, i, 0, m)
-    return root(total) if formula == EUCLIDEAN else total * filled(tiles, 0.5)
+    if formula == EUCLIDEAN:
+        return root_of_squared_differences(zero, tiles, t, points, i, 0, m)[0]
+    return add_squared_differences(zero, tiles, t, points, i, 0, m)[0] * filled(tiles, 0.5)
 
 
 @kernel

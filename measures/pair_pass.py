@@ -74,6 +74,8 @@ def sum_pairs(
     units = finest_unit(space) * _unit_share(space.n) ** np.arange(1 + precise)
     # Adding one of these to a distance leaves a number of units in the low bits.
     rounders = (1.5 * 2.0**52 * units).tolist()
+    # The rounder's own bits come along with each distance, and are taken off beforehand.
+    excess = -np.outer(np.array(rounders).view(np.int64), sizes)  # wraps around, as the sums do
     stretches = _stretches(labelings, firsts)
     sources = _sources(space, stretches)
     weights = None if models is None else np.concatenate([each.ravel() for each in models])
@@ -87,7 +89,7 @@ def sum_pairs(
     def run(start: int) -> None:
         block, span = rows[start : start + step], slice(start, start + step)
         sums = aligned((len(units), -(-len(block) // WIDTH), len(sizes), WIDTH), np.int64)
-        sums.fill(0)
+        sums[:] = excess[:, None, :, None]
         totals, bounds, extremes = aligned((_STRETCH, WIDTH), np.int64), None, None
         if models is not None:
             bounds, extremes = aligned((*sums.shape[1:3], 2, WIDTH)), aligned((_STRETCH, 2, WIDTH))
@@ -177,7 +179,7 @@ def _fold(
                 low, high = lesser(low, distance), greater(high, distance)
             if coarser:
                 distance = distance - ((distance + bigger) - bigger)
-            total = total + (as_bits(distance + big) - as_bits(big))
+            total = total + as_bits(distance + big)
             if stretch.cell_ends[j]:
                 store(totals, (cells,), total)
                 if bounds is not None:

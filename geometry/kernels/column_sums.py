@@ -38,7 +38,14 @@ def _joined(builder: Any, strips: list[Any]) -> Any:
     return strips[0]
 
 
-def _summing(step: Step) -> Any:
+def _computed_here(builder: Any, value: Any) -> Any:
+    """`value`, behind a barrier that keeps the compiler from putting it off until its first use."""
+    slot = cgutils.alloca_once_value(builder, value)
+    builder.asm(ir.FunctionType(ir.VoidType(), [slot.type]), "", "r,~{memory}", [slot], True)
+    return builder.load(slot)
+
+
+def _summing(step: Step, root: bool = False) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         totals_type, tiles_type, _, points_type = signature.args[:4]
         t, first, start, stop = (
@@ -62,7 +69,11 @@ def _summing(step: Step) -> Any:
                     # This way round, x86 subtracts the column straight from memory.
                     difference = builder.fsub(broadcast(builder, own, width), column)
                     builder.store(step(builder, builder.load(total), difference), total)
-            return [builder.load(total) for total in sums]
+            found = [builder.load(total) for total in sums]
+            if not root:
+                return found
+            # Taken here, a strip's slow square roots overlap with the next strip's sums.
+            return [_computed_here(builder, call(builder, "sqrt", each)) for each in found]
 
         by_total = zip(*map(sum_strip, range(0, WIDTH, width)))
         return context.make_tuple(builder, totals_type, [_joined(builder, [*s]) for s in by_total])
@@ -81,6 +92,11 @@ def _summing(step: Step) -> Any:
     return add_terms
 
 
-# Summing squared differences, not expanding the square, keeps data far from zero accurate.
-add_squared_differences = _summing(lambda b, total, d: call(b, "fmuladd", d, d, total))
+def _add_square(builder: Any, total: Any, difference: Any) -> Any:
+    """Summing squared differences, not expanding the square, keeps data far from zero accurate."""
+    return call(builder, "fmuladd", difference, difference, total)
+
+
+add_squared_differences = _summing(_add_square)
+root_of_squared_differences = _summing(_add_square, root=True)
 add_absolute_differences = _summing(lambda b, total, d: b.fadd(total, call(b, "fabs", d)))
