@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pages
 import series
+import studies
 
 import against_peers
 import breadth
@@ -60,6 +61,8 @@ def main():
         "bundles": commands.bundles,
         "axioms": commands.axioms,
         "workers": commands.workers,
+        "study": studies.thousand_runs,
+        "writers": partial(studies.writers, args.postgres),
         "clusterers": breadth.clusterers,
         "readers": breadth.readers,
         "measures": breadth.measures,

@@ -114,7 +114,7 @@ def _chain(
     b: Indices,
     heights: Floats,
 ) -> None:
-    """Follows nearest neighbours until two clusters are each other's, and merges those.
+    """The nearest-neighbour chain (Murtagh 1983): it grows until two clusters are each other's.
 
     The distance of i < j is at `starts[i] + j`. A merged cluster keeps the greater row number.
     """
@@ -128,10 +128,15 @@ def _chain(
             # The link before wins ties, or the chain could go round in circles.
             y = chain[length - 2] if length > 1 else alive[1 if alive[0] == x else 0]
             least = distances[starts[min(x, y)] + max(x, y)]
+            # Down x's column of the triangle, and then along its row.
             for at in range(count):
                 i = alive[at]
-                if i != x and distances[starts[min(x, i)] + max(x, i)] < least:
-                    y, least = i, distances[starts[min(x, i)] + max(x, i)]
+                if i < x:
+                    distance = distances[np.uintp(starts[np.uintp(i)] + x)]
+                else:
+                    distance = distances[np.uintp(starts[x] + i)] if i > x else np.inf
+                if distance < least:
+                    y, least = i, distance
             if length > 1 and y == chain[length - 2]:
                 break
             chain[length] = y
@@ -140,18 +145,17 @@ def _chain(
         x, y = min(x, y), max(x, y)
         a[merge], b[merge], heights[merge] = x, y, least
         nx, ny, kept = sizes[x], sizes[y], 0
-        for at in range(count):
-            i = alive[at]
-            alive[kept] = i
+        for i in alive[:count]:
+            alive[np.uintp(kept)] = i
             kept += i != x
             if i != x and i != y:
-                slot, ni = starts[min(y, i)] + max(y, i), sizes[i]
-                dx, dy = distances[starts[min(x, i)] + max(x, i)], distances[slot]
-                if linkage == WARD:
+                own, ni = starts[np.uintp(i)], sizes[np.uintp(i)]
+                slot = np.uintp(own + y if i < y else starts[y] + i)
+                dx, dy = distances[np.uintp(own + x if i < x else starts[x] + i)], distances[slot]
+                if linkage == WARD:  # Lance and Williams's (1967) update
                     merged = ((ni + nx) * dx + (ni + ny) * dy - ni * least) / (ni + nx + ny)
                 else:
                     merged = max(dx, dy) if linkage == COMPLETE else (nx * dx + ny * dy) / (nx + ny)
-                distances[slot] = max(
-                    merged, least
-                )  # rounding must not put a parent below its child
+                # Rounding must not put a parent below its child.
+                distances[slot] = max(merged, least)
         sizes[y] = nx + ny

@@ -28,5 +28,7 @@ def as_setting(k: int, name: str | None) -> Setting:
 
 def in_order(setting: Setting) -> tuple[int, list[str | float]]:
     """What settings are sorted by: k, then their names with the numbers in them as numbers."""
-    parts = re.split(r"(\d+\.?\d*(?:e-?\d+)?)", name_of(setting) or "")
-    return k_of(setting), [float(part) if i % 2 else part for i, part in enumerate(parts)]
+    if not isinstance(setting, Swept):
+        return setting, []
+    parts = re.split(r"(\d+\.?\d*(?:e-?\d+)?)", setting.name)
+    return setting.k, [float(part) if i % 2 else part for i, part in enumerate(parts)]

@@ -62,7 +62,8 @@ class Sweep:
         labels: Mapping[Any, Labels] | None = None,
         truth: Labels | None = None,
     ) -> None:
-        self.space, self.method, self.seed, self.truth = space, method, seed, truth
+        self.space, self.method, self.seed = space, method, seed
+        self.truth = None if truth is None else np.atleast_2d(truth)
         self.ks = sorted(ks)
         self.labels: dict[Setting, Labels] = {1: np.zeros(space.n, np.int32), **(labels or {})}
         # What the measures about to run will ask for, so that shared passes serve them all.
@@ -264,9 +265,9 @@ def evaluate(
 
 
 def _score(sweep: Sweep, measure: Measure, setting: Setting, options: Mapping[str, Any]) -> Score:
-    if measure.kind != "external" or sweep.truth is None:
+    if measure.kind != "external" or sweep.truth is None or len(sweep.truth) == 1:
         return _attempt(sweep, measure, setting, options)
-    references = range(len(np.atleast_2d(sweep.truth)))
+    references = range(len(sweep.truth))
     scores = [_attempt(sweep, measure, setting, options, each) for each in references]
     sign = -1 if direction(measure, options) == "lower" else 1
     defined = (each for each in scores if each.value is not None)
@@ -278,6 +279,8 @@ def _attempt(
 ) -> Score:
     try:
         result = measure.apply(_subject(sweep, measure, setting, reference), options)
+        if isinstance(result, float) and not math.isnan(result):
+            return Score(float(result) + 0.0)  # adding 0 turns -0 into 0
         score = result if isinstance(result, Score) else Score(result)
         if result is None:
             raise Undefined("its function returned None")
@@ -288,7 +291,7 @@ def _attempt(
     except (ArithmeticError, np.linalg.LinAlgError) as error:
         return Score(None, reason=f"its arithmetic fails here ({error})")
     se = None if score.se is None or math.isnan(score.se) else float(score.se)
-    return replace(score, value=float(score.value) + 0.0, se=se)  # adding 0 turns -0 into 0
+    return replace(score, value=float(score.value) + 0.0, se=se)
 
 
 def _subject(sweep: Sweep, measure: Measure, setting: Setting, reference: int) -> Any:
@@ -320,8 +323,7 @@ def _against_truth(partition: Partition, reference: int) -> Contingency:
     truth, labels = partition.sweep.truth, partition.all_labels
     if truth is None:
         raise Undefined("the dataset has no labels to compare with")
-    classes = np.atleast_2d(truth)[reference]
     return partition.cached(
         ("contingency", reference),
-        lambda: Contingency(classes, np.where(labels == NOISE, partition.k, labels)),
+        lambda: Contingency(truth[reference], np.where(labels == NOISE, partition.k, labels)),
     )

@@ -14,7 +14,8 @@ from sqlalchemy import Connection, Select, TableClause, bindparam, select
 
 from ..common.base import InputError, canonical, listed, unknown
 from ..storage.authors import load_authors
-from ..storage.database import may_read, rows
+from ..storage.database import may_read
+from ..storage.rows import rows
 from ..storage.views import RUN_COLUMNS, chosen, v_factors, v_runs, v_studies
 from .settings import flattened, setting_at
 

@@ -12,8 +12,9 @@ from ..measures.rules import Curve, Pick, Rule, apply_rule, majority, make_rule
 from ..measures.settings import Setting, as_setting
 from ..storage import schema as s
 from ..storage.authors import load_authors
-from ..storage.database import Database, may_read, rows
+from ..storage.database import Database, may_read
 from ..storage.records import DONE, MAJORITY, RECOMMENDED, RunRecord, accepted_ks
+from ..storage.rows import BATCH, in_batches, rows
 from ..storage.views import (
     PICK_COLUMNS,
     v_axioms,
@@ -32,7 +33,6 @@ from .settings import differing_settings
 Records = list[dict[str, Any]]
 
 PICK_FIELDS = [*PICK_COLUMNS.split(), "setting", "measure_version"]  # those that users are given
-BATCH = 5_000  # within the number of parameters that a statement may have
 
 
 def picks(db: Database, rules: Mapping[str, Any] | None = None, **filters: Any) -> Records:
@@ -66,8 +66,8 @@ def requested_picks(db: Database, request_ids: Sequence[int]) -> Records:
     """The picks that these requests made, whether or not their runs have wider ones."""
     found: dict[tuple[Any, ...], dict[str, Any]] = {}
     with db.reading() as connection:
-        for start in range(0, len(request_ids), BATCH):
-            some = v_pick_history.c.request_id.in_(request_ids[start : start + BATCH])
+        for batch in in_batches(request_ids):
+            some = v_pick_history.c.request_id.in_(batch)
             query = select(v_pick_history).where(some).order_by(v_pick_history.c.run_id)
             for row in rows(connection, query):
                 # A recommendation is given once, however many clusterers' runs share it.

@@ -11,9 +11,10 @@ from sqlalchemy import Connection, select
 from ..common.base import InputError, listed
 from ..common.wording import listing
 from ..storage import schema as s
-from ..storage.database import Database, rows
+from ..storage.database import Database
 from ..storage.reading import load_run
 from ..storage.records import DONE, IMPORTED, RunRecord
+from ..storage.rows import rows
 from ..storage.views import v_runs
 from .filters import filtered
 from .findings import Findings, findings_of

@@ -6,8 +6,9 @@ from typing import Any
 from sqlalchemy import select
 
 from ..common.base import require_known
-from ..storage.database import Database, may_read, rows
+from ..storage.database import Database, may_read
 from ..storage.records import DONE
+from ..storage.rows import rows
 from ..storage.views import v_factors, v_runs, v_scores
 from . import listings
 from .answers import answer_of

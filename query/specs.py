@@ -1,5 +1,6 @@
 """The specs that reproduce a stored run."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from sqlalchemy import Connection, Text, cast, literal, select
@@ -15,8 +16,19 @@ _ANSWERS = ("same", "different")
 Settings = dict[str, Any]
 
 
-def standing_requests(connection: Connection, run: RunRecord) -> list[RequestRecord]:
-    """The requests behind what a run shows, from the first to the latest."""
+def standing_requests(
+    connection: Connection, runs: Sequence[RunRecord]
+) -> list[list[RequestRecord]]:
+    """For each of a batch of runs, the requests behind what it shows, from first to latest."""
+    made = load_requests(connection, [run.id or 0 for run in runs])
+    return [_standing(connection, run, made[run.id or 0]) for run in runs]
+
+
+def _standing(
+    connection: Connection, run: RunRecord, made: list[RequestRecord]
+) -> list[RequestRecord]:
+    if len(made) == 1:
+        return made
     ids = set(connection.scalars(select(current_picks.c.request_id).filter_by(run_id=run.id)))
     links = select(s.request_curves.c.curve_id, s.request_curves.c.request_id).join(s.requests)
     links = links.where(s.requests.c.run_id == run.id).order_by(
@@ -27,7 +39,7 @@ def standing_requests(connection: Connection, run: RunRecord) -> list[RequestRec
     answered = select(s.answers.c.request_id).join(s.requests).where(s.requests.c.run_id == run.id)
     ids |= {widest[curve] for curve in shown} | {run.request.id}
     ids.add(connection.scalar(answered.order_by(s.requests.c.requested_at.desc())))
-    return [each for each in load_requests(connection, run_id=run.id) if each.id in ids]
+    return [each for each in made if each.id in ids]
 
 
 def earlier_hints(db: Database, run: RunRecord) -> Settings:
@@ -86,7 +98,8 @@ def run_spec(db: Database, run_id: int) -> tuple[Settings, list[str]]:
     """One spec for all that the run's requests asked, and sentences on what it cannot carry."""
     with db.reading() as connection:
         run = load_run(connection, run_id)
-        parts = [part for each in standing_requests(connection, run) for part in written_out(each)]
+        [requests] = standing_requests(connection, [run])
+    parts = [part for each in requests for part in written_out(each)]
     leading = next((part for part in reversed(parts) if _covers(part, run)), parts[-1])
     spec = {key: leading[key] for key in ("study", "dataset", "clusterer")} | leading
     recommending = next((part for part in reversed(parts) if part["recommend"]), {})

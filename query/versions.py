@@ -10,8 +10,8 @@ from sqlalchemy import Connection, func, select
 
 from ..common.base import canonical
 from ..storage import schema as s
-from ..storage.database import rows
 from ..storage.records import DONE, IMPORTED
+from ..storage.rows import rows
 from ..storage.views import v_runs
 
 SERIES = ("preprocess", "metric", "clusterer", "params", "seed")  # what stays as the data change

@@ -19,7 +19,7 @@ from ..recommendation.result import Recommendation
 from ..storage.database import Database
 from ..storage.reading import load_run
 from ..storage.records import DONE, RequestRecord, RunRecord, author, now
-from ..storage.writing import add_requests, attach_recommendation, store_outcome
+from ..storage.writing import add_requests, attach_recommendation, store_outcomes
 from .execution.continuity import carry_over
 from .execution.data import WorkerData
 from .execution.recommending import as_record, search_for
@@ -79,7 +79,7 @@ class Inquiry:
         with self.db.writing() as connection:
             add_requests(connection, runs)
             for run in runs:
-                store_outcome(connection, run)
+                store_outcomes(connection, [run])
                 attach_recommendation(connection, run)
         carry_over(self.db, [(run, self.prepared) for run in runs])
         self.run = replace(self.run, recommendation=found)
@@ -117,5 +117,5 @@ class Inquiry:
 
 def _recommending_request(db: Database, run: RunRecord) -> RequestRecord:
     with db.reading() as connection:
-        requests = standing_requests(connection, run)
+        [requests] = standing_requests(connection, [run])
     return next((each for each in reversed(requests) if each.spec["recommend"]), requests[-1])

@@ -9,8 +9,9 @@ from ..segments.clustering import Clustering
 from ..segments.description import Description
 from ..segments.lineage import Lineage
 from . import schema as s
-from .database import add_rows, has_table
+from .database import has_table
 from .records import TICK, RunRecord, now
+from .rows import add_rows
 
 
 def load_description(

@@ -3,12 +3,15 @@
 import io
 import json
 import zlib
+from functools import lru_cache
 from typing import Any
 
 from sqlalchemy import LargeBinary, Text, TypeDecorator
 
 from ..common.arrays import as_plain, from_plain
 from ..common.base import canonical
+
+_NPY_PREFIX = 10  # bytes before the text of a header, which ends with a line feed
 
 
 class _Encoded(TypeDecorator[Any]):
@@ -65,14 +68,35 @@ class PackedIntegers(_Encoded):
 
         if value is None:
             return None
-        buffer = io.BytesIO()
-        np.save(buffer, value.astype(np.min_scalar_type(-2 - int(value.max()))), allow_pickle=False)
-        return zlib.compress(buffer.getbuffer(), 1)
+        narrow = value.astype(np.min_scalar_type(-2 - int(value.max())))
+        return zlib.compress(_npy_header(narrow.dtype, narrow.shape) + narrow.tobytes(), 1)
 
     def decode(self, value: Any) -> Any:
         import numpy as np
 
-        return np.load(io.BytesIO(zlib.decompress(value)), allow_pickle=False).astype(np.int32)
+        content = zlib.decompress(value)
+        start = content.index(b"\n", _NPY_PREFIX) + 1
+        shape, by_column, dtype = _npy_layout(content[:start])
+        numbers = np.frombuffer(content, dtype, offset=start)
+        return numbers.reshape(shape, order="F" if by_column else "C").astype(np.int32)
+
+
+# numpy takes longer over a header than over a small partition, and a study has few distinct ones.
+@lru_cache
+def _npy_header(dtype: Any, shape: tuple[int, ...]) -> bytes:
+    from numpy.lib.format import write_array_header_1_0
+
+    buffer = io.BytesIO()
+    write_array_header_1_0(buffer, {"descr": dtype.str, "fortran_order": False, "shape": shape})
+    return buffer.getvalue()
+
+
+@lru_cache
+def _npy_layout(header: bytes) -> tuple[tuple[int, ...], bool, Any]:
+    from numpy.lib.format import read_array_header_1_0, read_magic
+
+    read_magic(buffer := io.BytesIO(header))
+    return read_array_header_1_0(buffer)
 
 
 class NamedArrays(_Encoded):

@@ -12,12 +12,10 @@ from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import monotonic, sleep
-from typing import Any
 
 from sqlalchemy import (
     URL,
     Connection,
-    Table,
     TableClause,
     inspect,
     make_url,
@@ -366,14 +364,3 @@ def may_read(connection: Connection, view: TableClause) -> bool:
     """Whether a view that came with format 0003 is there, and granted to this role."""
     granted = text("SELECT has_table_privilege(to_regclass(:name), 'SELECT')")
     return connection.dialect.name == "sqlite" or connection.scalar(granted, {"name": view.name})
-
-
-def rows(connection: Connection, statement: Any) -> list[dict[str, Any]]:
-    result = connection.execute(statement)
-    names = list(result.keys())
-    return [dict(zip(names, row)) for row in result]
-
-
-def add_rows(connection: Connection, table: Table, rows: list[dict[str, Any]]) -> None:
-    if rows:
-        connection.execute(table.insert(), rows)

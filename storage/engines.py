@@ -5,7 +5,7 @@ from pathlib import Path, PurePath
 from typing import Any
 from urllib.parse import quote
 
-from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, text
+from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, event, text
 
 from ..common.base import InputError
 
@@ -47,11 +47,23 @@ def postgres_engine(url: URL) -> Engine:
     settings: dict[str, Any] = {"connect_timeout": 15, "client_encoding": "utf8", **url.query}
     settings["prepare_threshold"] = None
     try:
-        return create_engine(url, poolclass=NullPool, connect_args=settings)
+        engine = create_engine(url, poolclass=NullPool, connect_args=settings)
     except ImportError:
         raise InputError(
             "Postgres needs the extra: pip install '.[postgres]' in whichk's folder."
         ) from None
+    event.listen(engine, "do_executemany", _copy_rows)
+    return engine
+
+
+def _copy_rows(cursor: Any, statement: str, rows: Any, _: Any) -> bool | None:
+    """Send the rows of a COPY statement, from within SQLAlchemy, which then wraps its errors."""
+    if not statement.startswith("COPY "):
+        return None
+    with cursor.copy(statement) as copy:
+        for row in rows:
+            copy.write_row(row)
+    return True
 
 
 def cause_of(error: BaseException | None) -> str:

@@ -8,11 +8,10 @@ from sqlalchemy.exc import DBAPIError
 
 from ..common.base import InputError, listed, require_known
 from . import schema as s
-from .database import Database, add_rows
+from .database import Database
 from .records import author, now
+from .rows import add_rows, in_batches
 from .writing import tag_study
-
-BATCH = 5_000  # within the number of parameters that a statement may have
 
 
 def study_ids(connection: Connection, studies: Any) -> list[int]:
@@ -83,8 +82,7 @@ def remove(db: Database, studies: Any = None, runs: Any = None) -> dict[str, int
         doomed, ids = doomed_runs(connection, studies, runs), study_ids(connection, studies)
         removed, curves = {"studies": len(set(ids)), "runs": len(doomed)}, list[int]()
         links = select(s.request_curves.c.curve_id).join(s.requests).distinct()
-        for start in range(0, len(doomed), BATCH):
-            batch = doomed[start : start + BATCH]
+        for batch in in_batches(doomed):
             curves += connection.scalars(links.where(s.requests.c.run_id.in_(batch)))
             connection.execute(delete(s.runs).where(s.runs.c.id.in_(batch)))
         connection.execute(delete(s.studies).where(s.studies.c.id.in_(ids)))
@@ -94,8 +92,8 @@ def remove(db: Database, studies: Any = None, runs: Any = None) -> dict[str, int
             ~exists().where(table.c.curve_id == s.curves.c.id)
             for table in (s.request_curves, s.picks)
         ]
-        for start in range(0, len(curves), BATCH):
-            some = s.curves.c.id.in_(curves[start : start + BATCH])
+        for batch in in_batches(curves):
+            some = s.curves.c.id.in_(batch)
             connection.execute(delete(s.curves).where(some, *unused))
         _drop_unused(connection, s.answers.c.recommendation_id)
         _drop_unused(connection, s.requests.c.preparation_id)

@@ -24,8 +24,9 @@ from sqlalchemy import (
 from ..common.base import InputError
 from ..common.progress import report_progress
 from . import schema as s
-from .database import Database, Target, has_table, rows
+from .database import Database, Target, has_table
 from .managing import forget_unwanted_ids, study_ids
+from .rows import rows
 from .views import chosen
 
 Row = dict[str, Any]

@@ -1,7 +1,9 @@
 """Stored work as records."""
 
+from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import fields
+from functools import cache
 from typing import Any, TypeVar
 
 from sqlalchemy import Connection, select, tuple_
@@ -11,7 +13,7 @@ from ..measures.rules import Rule
 from ..measures.settings import as_setting
 from ..segments.preparation import Arrays, DatasetRecord, PreparationRecord, StoredSample
 from . import schema as s
-from .database import has_table, rows
+from .database import has_table
 from .records import (
     CurveRecord,
     PartitionRecord,
@@ -23,35 +25,46 @@ from .records import (
     SweepRecord,
     accepted_ks,
 )
+from .rows import rows
 from .views import current_curves, current_picks, current_runs, v_runs
 
 Record = TypeVar("Record")
 
 
 def as_record(kind: type[Record], row: dict[str, Any], **more: Any) -> Record:
-    names = {each.name for each in fields(kind)}  # type: ignore[arg-type]
-    return kind(**{name: value for name, value in row.items() if name in names} | more)
+    return kind(**{name: row[name] for name in _field_names(kind) if name in row} | more)
+
+
+@cache
+def _field_names(kind: Any) -> list[str]:
+    return [each.name for each in fields(kind)]
 
 
 def load_sweeps(
-    connection: Connection, keys: Collection[str], labels: bool = True
+    connection: Connection, keys: Collection[str], labels: bool = True, results: bool = True
 ) -> dict[str, SweepRecord]:
-    """The stored sweeps among `keys`, with all their scores and, if asked, their labels."""
+    """The stored sweeps among `keys`. Without `results`, they have no partitions and no scores."""
     found = rows(connection, select(s.sweeps).where(s.sweeps.c.key.in_(keys)))
     sweeps = {row["id"]: as_record(SweepRecord, row) for row in found}
+    of_sweeps, curves = s.curves.c.sweep_id.in_(sweeps), {}
+    for row in rows(connection, select(s.curves).where(of_sweeps).order_by(s.curves.c.id)):
+        curves[row["id"]] = sweeps[row["sweep_id"]].curves[row["key"]] = as_record(CurveRecord, row)
+    if results:
+        _load_partitions(connection, sweeps, labels)
+        scores = connection.execute(select(s.scores).join(s.curves).where(of_sweeps)).all()
+        for curve_id, k, setting, value, se, sample_size, reason, details in scores:
+            score = Score(value, se, sample_size, reason, details)
+            curves[curve_id].scores[as_setting(k, setting)] = score
+    return {sweep.key: sweep for sweep in sweeps.values()}
+
+
+def _load_partitions(connection: Connection, sweeps: dict[int, SweepRecord], labels: bool) -> None:
     columns = s.partitions.c if labels else s.partitions.c["sweep_id", "k", "setting", "sizes"]
     for row in rows(connection, select(*columns).where(s.partitions.c.sweep_id.in_(sweeps))):
         partition = as_record(
             PartitionRecord, {"labels": None, **row}, setting=row["setting"] or None
         )
         sweeps[row["sweep_id"]].partitions[as_setting(row["k"], row["setting"])] = partition
-    of_sweeps, curves = s.curves.c.sweep_id.in_(sweeps), {}
-    for row in rows(connection, select(s.curves).where(of_sweeps).order_by(s.curves.c.id)):
-        curves[row["id"]] = sweeps[row["sweep_id"]].curves[row["key"]] = as_record(CurveRecord, row)
-    scores = select(s.scores).join(s.curves).where(of_sweeps)
-    for curve_id, k, setting, *score in connection.execute(scores):
-        curves[curve_id].scores[as_setting(k, setting)] = Score(*score)
-    return {sweep.key: sweep for sweep in sweeps.values()}
 
 
 def load_recommendation(connection: Connection, **identity: Any) -> RecommendationRecord | None:
@@ -87,13 +100,19 @@ def load_preparation(connection: Connection, preparation_id: int) -> Preparation
     return cache[preparation_id]
 
 
-def load_requests(connection: Connection, **identity: Any) -> list[RequestRecord]:
-    """From the first to the latest."""
-    query = select(s.requests).filter_by(**identity).order_by(*s.requests.c["requested_at", "id"])
-    return [
-        as_record(RequestRecord, row, plugins=[PluginRecord(**each) for each in row["plugins"]])
-        for row in rows(connection, query)
-    ]
+def load_requests(
+    connection: Connection, run_ids: Collection[int]
+) -> dict[int, list[RequestRecord]]:
+    """By run, from its first request to its latest."""
+    found = defaultdict(list)
+    query = select(s.requests).where(s.requests.c.run_id.in_(run_ids))
+    for row in rows(connection, query.order_by(*s.requests.c["requested_at", "id"])):
+        found[row["run_id"]].append(_request(row))
+    return found
+
+
+def _request(row: dict[str, Any]) -> RequestRecord:
+    return as_record(RequestRecord, row, plugins=[PluginRecord(**each) for each in row["plugins"]])
 
 
 def load_outcomes(connection: Connection, runs: Collection[RunRecord]) -> None:
@@ -105,32 +124,53 @@ def load_outcomes(connection: Connection, runs: Collection[RunRecord]) -> None:
 
 def load_run(connection: Connection, run_id: int) -> RunRecord:
     """What is current of a run. Its picks include the recommendation's, if it has one."""
-    query = select(v_runs).filter_by(run_id=run_id)
-    if not (found := rows(connection, query) if 0 < run_id < 2**31 else []):
+    if not (found := load_runs(connection, [run_id]) if 0 < run_id < 2**31 else []):
         raise InputError(f"There is no run {run_id}. See `whichk list runs`.")
-    [row] = found
-    current = connection.execute(select(current_runs).filter_by(id=run_id)).one()
-    sweep = connection.scalar(select(s.sweeps.c.key).filter_by(id=current.sweep_id))
-    spans = select(*current_curves.c["curve_id", "k_min", "k_max"]).filter_by(run_id=run_id)
-    keys = select(*s.curves.c["id", "key"]).filter_by(sweep_id=current.sweep_id)
-    key_of: dict[int, str] = dict(connection.execute(keys).all())
-    run = as_record(
-        RunRecord,
-        row,
-        id=run_id,
-        key=connection.scalar(select(s.runs.c.key).filter_by(id=run_id)),
-        question=current.question,
-        request=load_requests(connection, id=current.request_id)[0],
-        preparation=load_preparation(connection, current.preparation_id),
-        sweep=load_sweeps(connection, [str(sweep)])[str(sweep)],
-        shown={
-            key_of[curve]: (low, high) for curve, low, high in sorted(connection.execute(spans))
-        },
-        accepted_k=accepted_ks(row["accepted_k"]),
-        recommendation=load_recommendation(connection, id=row["recommendation_id"]),
-    )
-    run.picks = _load_picks(connection, run)
-    return run
+    return found[0]
+
+
+def load_runs(
+    connection: Connection, ids: Collection[int], results: bool = True
+) -> list[RunRecord]:
+    """One batch of runs, by id. Without `results`, they say only what was asked of them."""
+
+    def of_runs(query: Any, run_id: Any) -> dict[int, dict[str, Any]]:
+        return {row[run_id.name]: row for row in rows(connection, query.where(run_id.in_(ids)))}
+
+    listed = of_runs(select(v_runs), v_runs.c.run_id)
+    query = select(current_runs, s.runs.c.key, s.sweeps.c.key.label("sweep"))
+    query = query.where(s.runs.c.id == current_runs.c.id, s.sweeps.c.id == current_runs.c.sweep_id)
+    current = of_runs(query, current_runs.c.id)
+    standing = s.requests.c.id.in_([row["request_id"] for row in current.values()])
+    requests = of_runs(select(s.requests).where(standing), s.requests.c.run_id)
+    sweeps = load_sweeps(connection, {row["sweep"] for row in current.values()}, results=results)
+    shown: dict[int, dict[str, tuple[int, int]]] = defaultdict(dict)
+    key = select(s.curves.c.key).where(s.curves.c.id == current_curves.c.curve_id).scalar_subquery()
+    spans = select(*current_curves.c["run_id", "curve_id", "k_min", "k_max"], key)
+    for run_id, _, low, high, curve in sorted(
+        connection.execute(spans.where(current_curves.c.run_id.in_(ids))).all(), key=tuple
+    ):
+        shown[run_id][curve] = low, high
+    runs = [
+        as_record(
+            RunRecord,
+            row,
+            id=run_id,
+            key=current[run_id]["key"],
+            question=current[run_id]["question"],
+            request=_request(requests[run_id]),
+            preparation=load_preparation(connection, current[run_id]["preparation_id"]),
+            sweep=sweeps[current[run_id]["sweep"]],
+            shown=shown[run_id],
+            accepted_k=accepted_ks(row["accepted_k"]),
+        )
+        for run_id, row in sorted(listed.items())
+    ]
+    for run in runs if results else ():
+        answer = listed[run.id or 0]["recommendation_id"]
+        run.recommendation = load_recommendation(connection, id=answer)
+        run.picks = _load_picks(connection, run)
+    return runs
 
 
 def _load_picks(connection: Connection, run: RunRecord) -> list[PickRecord]:

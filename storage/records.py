@@ -73,6 +73,21 @@ class CurveRecord:
     def subject(self) -> str:
         return digest(self.measure, self.options, self.version)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A score that is only a number travels between processes as one, which is far quicker."""
+        packed = {at: s.value if _is_bare(s) else s for at, s in self.scores.items()}
+        return vars(self) | {"scores": packed}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        packed = state["scores"].items()
+        vars(self).update(
+            state, scores={at: s if type(s) is Score else Score(s) for at, s in packed}
+        )
+
+
+def _is_bare(score: Score) -> bool:
+    return score.se is score.sample_size is score.reason is score.details is None
+
 
 @dataclass
 class SweepRecord:

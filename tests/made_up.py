@@ -9,7 +9,7 @@ from whichk.measures.rules import Rule
 from whichk.segments.preparation import DatasetRecord, PreparationRecord, StoredSample
 from whichk.storage import records as r
 from whichk.storage.database import Database
-from whichk.storage.writing import add_requests, attach_recommendation, store_outcome, tag_study
+from whichk.storage.writing import add_requests, attach_recommendation, store_outcomes, tag_study
 
 ROWS = 12
 
@@ -19,7 +19,7 @@ def store(db, study, dataset, picks, accepted=(), *, tags=(), **settings):
     run = made_up_run(study, dataset, picks, accepted, **settings)
     with Database(db, create=True).writing() as connection:
         add_requests(connection, [run])
-        store_outcome(connection, run)
+        store_outcomes(connection, [run])
         tag_study(connection, study, tags)
         if run.recommendation:
             attach_recommendation(connection, run)

@@ -13,8 +13,9 @@ from ..common.base import InputError
 from ..common.memo import Memo
 from ..query.findings import Findings
 from ..query.lookup import one_run
-from ..storage.database import Absent, Database, Target, resolve, rows
+from ..storage.database import Absent, Database, Target, resolve
 from ..storage.records import DONE
+from ..storage.rows import rows
 from ..storage.views import v_runs
 
 PATIENCE = 3  # seconds, after which a locked database is called busy

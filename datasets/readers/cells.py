@@ -30,6 +30,8 @@ def _number_pattern(decimal: str, thousands: str) -> str:
 
 NUMBER = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}  # by decimal mark
 _NUMBER = {mark: re.compile(pattern) for mark, pattern in NUMBER.items()}
+_ERROR = re.compile(ERROR)
+_PLAIN = re.compile(r"-?[0-9]+(\.(?:[0-9]{4,}|[0-9]{1,2}))?")  # three decimals may be thousands
 _MONTH = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|"
     r"sep(?:t|tember)?|oct(?:ober)?|(?:nov|dec)(?:ember)?)(?![a-z])"
@@ -53,7 +55,7 @@ def tidy(text: str) -> str:
 
 
 def is_missing(cell: str) -> bool:
-    return (text := cell.strip().lower()) in NO_NUMBER or bool(re.match(ERROR, text))
+    return (text := cell.strip().lower()) in NO_NUMBER or bool(_ERROR.match(text))
 
 
 def is_date(cell: str) -> bool:
@@ -70,6 +72,8 @@ def clock_hours(cell: str) -> float | None:
 
 def decimal_marks(cell: str) -> list[str]:
     """The decimal marks under which the cell is a number: none for a word, both for `1,234`."""
+    if plain := _PLAIN.fullmatch(cell):  # most cells are, and the patterns below are slow
+        return ["."] if plain[1] else [".", ","]
     bare = re.sub(DECORATION, "", unicodedata.normalize("NFKC", cell)).replace("−", "-")
     return [mark for mark, number in _NUMBER.items() if number.match(bare.lower().strip(" ()"))]
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import islice
+from itertools import filterfalse, islice
 from pathlib import Path
 from typing import Any
 
@@ -124,7 +124,7 @@ def _delimiter(lines: list[str], spec: DatasetSpec, default: str) -> str:
         return delimiter
     # The sniffer is shown rows from below any title, without the quoted text that misleads it.
     bare = re.sub(r'"[^"]*"|\'', "x", "".join(lines))
-    rows = [re.sub(" +", " ", row.strip(" ")) for row in bare.splitlines() if row.strip()]
+    rows = [row.strip(" ") for row in re.sub("  +", " ", bare).splitlines() if row.strip()]
     sample = "\n".join(rows[len(rows) // 2 :][: min(10, 1 + len(rows) // 4)])
     if "," in sample and "," not in rows[0] and all(map(_DECIMAL_COMMA.fullmatch, rows[1:])):
         raise InputError(
@@ -133,6 +133,8 @@ def _delimiter(lines: list[str], spec: DatasetSpec, default: str) -> str:
         )
     # A mark that is as frequent in every line, the header too, is not part of some column's text.
     steady = [m for m in "\t;,|" if m in sample and len({row.count(m) for row in rows[:50]}) == 1]
+    if len(steady) == 1:
+        return steady[0]
     marks = "".join(steady) or ("\t;,|" if re.search("[\t;,|]", sample) else " ")
     sniffer = csv.Sniffer()
     sniffer.preferred = list(DELIMITERS.values())
@@ -202,5 +204,5 @@ def _read_regular(body: _Body, decimal: str | None, head: list[Row]) -> list[Col
 
 
 def _all_plain_numbers(cells: tuple[str, ...], mark: str) -> bool:
-    filled = [cell for cell in cells if not is_missing(cell)]
-    return bool(filled) and all(map(_PLAIN_NUMBER[mark].fullmatch, filled))
+    others = list(filterfalse(_PLAIN_NUMBER[mark].fullmatch, cells))
+    return len(others) < len(cells) and all(map(is_missing, others))

@@ -15,6 +15,7 @@ Row = list[str]
 HEAD_ROWS = 100  # the layout is judged on this many rows
 HEAD_COLUMNS = 60  # and this many columns
 RARE = 0.1  # a sign of a header tells nothing if this share of the rows bear it too
+_VCF_SETTING = re.compile(r"##\w+=")
 
 
 def filled(row: Row) -> int:
@@ -23,11 +24,11 @@ def filled(row: Row) -> int:
 
 def is_metadata(line: str) -> bool:
     """Whether a line is marked as no part of the table, as in GEO's files, VCF and Markdown."""
-    return line.startswith(("!", "## ", "```")) or bool(re.match(r"##\w+=", line))
+    return line.startswith(("!", "## ", "```")) or bool(_VCF_SETTING.match(line))
 
 
 def _is_word(cell: str) -> bool:
-    return not (is_missing(cell) or decimal_marks(cell) or cell.lower() in ("true", "false"))
+    return not (decimal_marks(cell) or is_missing(cell) or cell.lower() in ("true", "false"))
 
 
 def _words(row: Row, columns: list[int]) -> int:

@@ -62,7 +62,7 @@ def _group(figures: Floats, times: int) -> tuple[int, float]:
     """How many rows add up to `times` the first in most figures, and those sums' digits."""
     figures = figures[figures[:, 0] != 0]
     head, rest = figures[:, :1], figures[:, 1:]
-    adds_up = np.isclose(rest.cumsum(axis=1), times * head, rtol=1e-9, atol=0)
+    adds_up = np.abs(rest.cumsum(axis=1) - times * head) <= 1e-9 * times * np.abs(head)
     ends = np.flatnonzero(2 * adds_up.sum(axis=0) > len(figures))
     if not len(ends):
         return 0, 0

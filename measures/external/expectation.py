@@ -1,5 +1,7 @@
 """The mutual information that two labelings of given cluster sizes share by chance."""
 
+from collections import Counter
+
 import numpy as np
 
 from ...common.base import Floats, Indices
@@ -12,11 +14,15 @@ def expected_mutual_information(a: Indices, b: Indices) -> float:
     """EMI in bits. Each distinct pair of sizes is summed once."""
     n = int(a.sum())
     logs = np.log2(np.maximum(np.arange(min(a.max(), b.max()) + 1), 1))
-    sizes_a, times_a = np.unique(a, return_counts=True)
-    sizes_b, times_b = np.unique(b, return_counts=True)
+    (sizes_a, times_a), (sizes_b, times_b) = _tally(a), _tally(b)
     terms = np.log2(np.outer(sizes_a, sizes_b) / n)
     _expect_cells(sizes_a, sizes_b, n, logs, terms)
     return float(times_a @ terms @ times_b) / n
+
+
+def _tally(sizes: Indices) -> Indices:
+    """The distinct sizes, and how many have each. On a few, `np.unique` is mostly overhead."""
+    return np.array(sorted(Counter(sizes.tolist()).items())).T.copy()
 
 
 @kernel

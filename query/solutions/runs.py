@@ -10,8 +10,8 @@ from sqlalchemy import Connection, select
 
 from ...common.base import canonical
 from ...storage import schema as s
-from ...storage.database import rows
 from ...storage.records import IMPORTED, MAJORITY, RECOMMENDED
+from ...storage.rows import rows
 from ...storage.views import RUN_COLUMNS, v_picks, v_runs
 from ..listings import Records
 from ..naming import dataset_units, distinct_names

@@ -20,8 +20,9 @@ from ...query.naming import dataset_units, distinct_names
 from ...query.sources import require_unchanged_file
 from ...query.summary import RunSummary, summaries
 from ...storage import schema
-from ...storage.database import Database, rows
+from ...storage.database import Database
 from ...storage.records import DONE
+from ...storage.rows import rows
 from ...storage.views import current_runs, v_picks, v_runs
 from .data import step_titles
 

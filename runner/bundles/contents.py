@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import chain
 from typing import Any
 
 from sqlalchemy import select
@@ -15,7 +16,7 @@ from ...query import listings
 from ...query.sources import FILE_KEYS
 from ...storage import schema as s
 from ...storage.database import Database
-from ...storage.views import v_partitions
+from ...storage.views import v_partitions, v_scores
 from ..spec.dumping import each_text
 
 FORMAT = 1
@@ -96,12 +97,16 @@ def results_of(db: Database, studies: Collection[str]) -> dict[int, Results]:
         "pick": [row for row in listings.picks(db, study=study) if not row["recommendation"]],
         "level": listings.levels(db, study=study),
         "partition": partitions,
-        "value": listings.scores(db, study=study),
     }
     found: dict[int, Results] = defaultdict(lambda: {kind: [] for kind in FIELDS})
-    for kind, (subject, outcome) in FIELDS.items():
-        for row in rows[kind]:
-            found[row["run_id"]][kind].append({name: row[name] for name in (*subject, *outcome)})
+    for kind, own in rows.items():
+        for row in own:
+            found[row["run_id"]][kind].append({name: row[name] for name in chain(*FIELDS[kind])})
+    names = list(chain(*FIELDS["value"]))
+    values = select(*v_scores.c[(*names, "run_id")]).where(v_scores.c.study.in_(study))
+    with db.reading() as connection:  # by far the most rows, so only these columns are read
+        for scored in connection.execute(values.order_by(*v_scores.c["run_id", "curve_id", "k"])):
+            found[scored[-1]]["value"].append(dict(zip(names, scored)))
     return found
 
 

@@ -16,8 +16,9 @@ from ...query.sources import files_of, require_unchanged_file
 from ...query.specs import SOURCES, code_versions, standing_requests, written_out
 from ...storage.database import Database
 from ...storage.managing import tag
-from ...storage.reading import load_run
+from ...storage.reading import load_run, load_runs
 from ...storage.records import DONE, RequestRecord, RunRecord
+from ...storage.rows import in_batches
 from ..spec.dumping import as_yaml
 from . import contents
 from .contents import BundledRun, Manifest, Settings, content_hash
@@ -99,10 +100,8 @@ def export(db: Database, study: str, file: BinaryIO, with_data: bool = False) ->
     manifest = Manifest(contents.FORMAT, study, tag(db, study, []), [])
     with ZipFile(file, "w", ZIP_DEFLATED, strict_timestamps=False) as archive:
         packer = _Packer(archive, with_data, manifest.hashes)
-        for number in tracked(done, "Packing the runs"):
-            with db.reading() as connection:
-                run = load_run(connection, number)
-                requests = standing_requests(connection, run)
+        for run, requests in tracked(_asked(db, done), "Packing the runs"):
+            number = run.id or 0
             specs = [spec for request in requests for spec in packer.add_request(run, request)]
             later = [f"run-{number}-{i}.yaml" for i in range(2, len(specs) + 1)]
             names = [f"run-{number}.yaml", *later]
@@ -114,12 +113,25 @@ def export(db: Database, study: str, file: BinaryIO, with_data: bool = False) ->
             )
             packer.notes += _caveats(run)
         archive.writestr(contents.MANIFEST, json.dumps(asdict(manifest), indent=1))
-        archive.writestr(contents.RESULTS, json.dumps(contents.results_of(db, [study])))
+        archive.writestr(
+            contents.RESULTS, json.dumps(contents.results_of(db, [study])), compresslevel=1
+        )
     if len(done) < len(listed):
         packer.notes.append(
             f"{len(listed) - len(done)} of its runs are not done, and are left out."
         )
     return list(dict.fromkeys(packer.notes))
+
+
+def _asked(db: Database, run_ids: list[int]) -> list[tuple[RunRecord, list[RequestRecord]]]:
+    """Each run with its standing requests. Imported partitions are needed, to check their file."""
+    found: list[tuple[RunRecord, list[RequestRecord]]] = []
+    for batch in in_batches(run_ids):
+        with db.reading() as connection:
+            runs = load_runs(connection, batch, results=False)
+            runs = [load_run(connection, run.id or 0) if run.is_imported else run for run in runs]
+            found += zip(runs, standing_requests(connection, runs))
+    return found
 
 
 def _caveats(run: RunRecord) -> list[str]:

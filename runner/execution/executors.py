@@ -1,5 +1,6 @@
 """Running tasks in other processes, on this machine or a Dask cluster."""
 
+import gc
 import logging
 import os
 import signal
@@ -20,7 +21,7 @@ Tasks = Iterable[tuple[Task, WorkerData]]
 _latest: dict[str, WorkerData] = {}
 
 
-def in_processes(tasks: Tasks, jobs: int) -> Generator[Task]:
+def in_processes(tasks: Tasks, jobs: int, at_once: int = 1) -> Generator[Task]:
     """Finished tasks, as they finish. joblib shares large arrays through memory maps."""
     from joblib import Parallel, delayed
 
@@ -29,12 +30,17 @@ def in_processes(tasks: Tasks, jobs: int) -> Generator[Task]:
     parallel = Parallel(
         jobs,
         return_as="generator_unordered",
-        batch_size=1,
+        batch_size=at_once,
         mmap_mode="c",
-        initializer=exit_with,
+        initializer=_start_worker,
         initargs=(os.getpid(),),
     )
     yield from parallel(delayed(_perform_here)(task, data) for task, data in tasks)
+
+
+def _start_worker(parent: int) -> None:
+    exit_with(parent)
+    gc.set_threshold(100_000)  # as the command does; most objects are imports or results
 
 
 def _perform_here(task: Task, data: WorkerData) -> Task:

@@ -15,13 +15,14 @@ from ...storage.counting import count_values
 from ...storage.database import Database
 from ...storage.reading import load_outcomes, load_recommendation, load_sweeps
 from ...storage.records import DONE, RecommendationRecord, RunRecord
+from ...storage.rows import in_batches
+from ...storage.sweeps import reusable_part, store_work
 from ...storage.writing import (
     add_requests,
     attach_recommendation,
     require_requests,
-    store_outcome,
+    store_outcomes,
     store_recommendation,
-    store_work,
     tag_study,
 )
 from ..planning.work import Question, Work
@@ -40,8 +41,7 @@ class Values:
 def resume(db: Database, works: list[Work], labels: bool = False) -> None:
     """Start each run from what is stored."""
     with db.reading() as connection:
-        for start in range(0, len(works), 500):
-            some = works[start : start + 500]
+        for some in in_batches(works):
             stored = load_sweeps(connection, [work.run.sweep.key for work in some], labels)
             for work in some:
                 if work.run.sweep.key in stored:
@@ -180,18 +180,17 @@ class Recorder:
         for run, question in self._unattached:
             run.recommendation = self._answers.get(question)
         ready = [run for run, _ in self._unattached if run.recommendation]
-        partial = self._under_way.run.sweep if self._under_way else None
+        partial = reusable_part(self._under_way.run.sweep) if self._under_way else None
 
         def store(connection: Connection) -> None:
             require_requests(connection, self._asked)
             for answer in self._unwritten_answers:
                 store_recommendation(connection, answer)
-            for run in self._unwritten:
-                store_outcome(connection, run)
+            store_outcomes(connection, self._unwritten)
             for run in ready:
                 attach_recommendation(connection, run)
-            if partial and partial.versions is not None:
-                store_work(connection, partial, reusable_only=True)
+            if partial:
+                store_work(connection, [partial])
 
         if self.db and (self._unwritten or self._unwritten_answers or ready or partial):
             self.db.write(store)

@@ -32,10 +32,11 @@ from .compute import conclude
 from .continuity import carry_over
 from .data import WorkerData
 from .executors import in_processes, on_dask
-from .recorder import Recorder
+from .recorder import FLUSH_SECONDS, Recorder
 from .tasks import Listener, Task, perform
 
 KEPT_BYTES = 1e9  # data beyond this is read again when its turn comes
+PARCEL_TASKS, LEAST_PARCELS = 12, 48  # so that the workers still finish together
 
 
 @dataclass
@@ -165,20 +166,19 @@ def make_plan(
         )
         batch = batches.setdefault(source, Batch([], partial(reader.read, spec)))
         batch.specs.append((spec, choice, resolved[wanted]))
-    kept = 0.0
+    kept, free = 0.0, limits.available(specs[0].memory)
     for batch in tracked(batches.values(), "Reading the data"):
         try:
             prepared = batch.prepare()
         except Meaningless as why:
             skipped += [(spec, why) for spec, _, _ in batch.specs]
             continue
-        free = limits.available(specs[0].memory)
         for spec, choice, criteria in batch.specs:
             work = plan_work(spec, prepared, choice, criteria, plugins, command, given)
             work.memory = memory.needed(work, prepared, choice)
             work.seconds = memory.seconds(work, prepared, choice)
             if refuse and (spec.executor == "local" or spec.memory):
-                memory.require_room(work, free)
+                memory.require_room(work, free - kept)
             batch.works.append(work)
         kept += 8 * prepared.X.size
         # A transformer is fitted once, since a second fit need not give the same.
@@ -201,11 +201,12 @@ def execute(plan: Plan, recorder: Recorder) -> list[RunRecord]:
         recorder.open(works)
         todo = [(batch, _tasks(batch, plan.plugins, recorder)) for batch in plan.batches]
         plan.answers_reused = recorder.answers_reused
-        tasks = _with_data(todo, recorder)
+        tasks, every_task = _with_data(todo, recorder), [t for _, own in todo for t in own]
         if settings.executor == "dask":
             _collect(on_dask(map(_lightened, tasks), settings.scheduler, jobs), works, recorder)
-        elif workers > 1 and _repays_processes([task for _, each in todo for task in each]):
-            _collect(in_processes(map(_lightened, tasks), workers), works, recorder)
+        elif workers > 1 and _repays_processes(every_task):
+            finished = in_processes(map(_lightened, tasks), workers, _sent_at_once(every_task))
+            _collect(finished, works, recorder)
         else:
             for task, data in tasks:
                 perform(task, data, jobs, Listener(recorder.step, recorder.finish, recorder.answer))
@@ -239,6 +240,17 @@ def _lightened(pair: tuple[Task, WorkerData]) -> tuple[Task, WorkerData]:
 def _repays_processes(tasks: list[Task]) -> bool:
     """Starting workers takes a second or two, so a small study uses threads instead."""
     return len(tasks) >= 24 or (len(tasks) > 1 and sum(len(task.works) for task in tasks) >= 400)
+
+
+def _sent_at_once(tasks: list[Task]) -> int:
+    """Sending a small run costs as much as doing it. Of a user's code, the time is not known."""
+    works = [work for task in tasks for work in task.works]
+    if any(t.question or t.plugins for t in tasks) or not all(w.run.sweep.config for w in works):
+        return 1
+    longest = max(sum(work.seconds for work in task.works) for task in tasks)
+    return max(
+        min(int(FLUSH_SECONDS / (longest or 1)), len(tasks) // LEAST_PARCELS, PARCEL_TASKS), 1
+    )
 
 
 def _tasks(batch: Batch, plugins: list[PluginRecord], recorder: Recorder) -> list[Task]:

@@ -9,7 +9,7 @@ import yaml
 from .arguments import escape_interpolation
 
 
-class _SpecDumper(yaml.SafeDumper):
+class _SpecDumper(yaml.CSafeDumper):
     """Quotes text such as 1e3, which plain YAML reads as text but OmegaConf as a number."""
 
     def ignore_aliases(self, data: Any) -> bool:
