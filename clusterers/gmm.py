@@ -7,6 +7,7 @@ import numpy as np
 from ..common.base import InputError, Labels
 from ..common.options import Count
 from ..common.threads import thread_map
+from ..geometry.labels import encode
 from ..geometry.metrics import METRICS_WITH_MEANS
 from ..geometry.models.mixtures import FULL_COLUMN_LIMIT, Covariance, MixtureRows
 from ..geometry.sampling import sample_rows
@@ -63,8 +64,9 @@ def gmm(
         starts.append(modes(part, ks, seed))
 
     def fit(k: int) -> Labels:
-        fits = [rows.fit(start[k], iterations=iterations) for start in starts]
+        distinct = {encode(start[k]).tobytes(): start[k] for start in reversed(starts)}
+        fits = [rows.fit(each, iterations=iterations) for each in reversed(distinct.values())]
         best = max(fits, key=lambda each: (len(np.unique(each.labels)), each.log_likelihood))
         return best.labels if part is space else rows.predict(best.mixture, space.dense)
 
-    return dict(zip(ks, thread_map(fit, ks)))
+    return dict(zip(ks, thread_map(fit, ks[::-1])[::-1]))  # the longest first

@@ -15,6 +15,7 @@ from numba.extending import overload
 from ..common.base import Array, Floats, Labels, Points
 from ..geometry.distances import aligned, squared_norms, tile
 from ..geometry.kernels.column_sums import add_squared_differences
+from ..geometry.kernels.compiling import HELPER, INLINED
 from ..geometry.kernels.lanes import WIDTH, filled, greater, load, store
 from ..geometry.narrow import NarrowRows
 from ..geometry.space import Space
@@ -213,7 +214,7 @@ def centre_on_mean(rows: Any, centres: Floats, sums: Floats, c: int) -> Any:
     """Move centre `c` to its cluster's mean, and return the inertia that this is known to save."""
 
 
-@overload(measure, jit_options={"forceinline": True})
+@overload(measure, jit_options=INLINED)
 def _choose_measure(rows: Any, t: Any, centres: Any, first: Any, count: Any, out: Any) -> Any:
     def dense(rows: Any, t: Any, centres: Any, first: Any, count: Any, out: Any) -> None:
         for start in range(0, rows.m, CACHED_COLUMNS):
@@ -259,7 +260,7 @@ def _choose_measure(rows: Any, t: Any, centres: Any, first: Any, count: Any, out
     return ways.get(rows.instance_class, dense)
 
 
-@overload(weight_of, jit_options={"forceinline": True})
+@overload(weight_of, jit_options=INLINED)
 def _choose_weight_of(rows: Any, i: Any) -> Any:
     def own(rows: Any, i: Any) -> Any:
         return rows.weights[i // WIDTH, i % WIDTH]
@@ -270,7 +271,7 @@ def _choose_weight_of(rows: Any, i: Any) -> Any:
     return own if rows.instance_class is WeightedRows else one
 
 
-@overload(add_row, jit_options={"forceinline": True})
+@overload(add_row, jit_options=INLINED)
 def _choose_add_row(rows: Any, i: Any, weight: Any, sums: Any, c: Any) -> Any:
     def dense(rows: Any, i: Any, weight: Any, sums: Any, c: Any) -> None:
         factor = weight * rows.scale
@@ -297,7 +298,7 @@ def _choose_add_row(rows: Any, i: Any, weight: Any, sums: Any, c: Any) -> Any:
     return ways.get(rows.instance_class, dense)
 
 
-@overload(centre_on_mean, jit_options={"error_model": "numpy", "_nrt": False})
+@overload(centre_on_mean, jit_options=HELPER | {"_nrt": False})
 def _choose_centre_on_mean(rows: Any, centres: Any, sums: Any, c: Any) -> Any:
     def coordinates(rows: Any, centres: Any, sums: Any, c: Any) -> Any:
         size, shift, norm = sums[c, rows.m], 0.0, 0.0

@@ -3,14 +3,13 @@
 Rows are handled 64 at a time (see `lanes`), in any of the layouts of `kmeans_rows`.
 """
 
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
 
 from ..common.base import Floats, Indices, Labels
-from ..geometry.kernels.compiling import kernel
+from ..geometry.kernels.compiling import HELPER, INLINED, kernel
 from ..geometry.kernels.lanes import (
     WIDTH,
     differing,
@@ -31,8 +30,7 @@ START_TOLERANCE, FINAL_TOLERANCE, LARGE_TOLERANCE = 2e-4, 1e-7, 1e-5
 SWAP_TRIALS = 16  # the most rows tried as the new place of a centre
 SWAP_GAIN = 0.02  # a swap counts as a success if it saves this share of a mean cluster's inertia
 
-_uncached = partial(njit, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
-_inner = _uncached(_nrt=False)  # allocates nothing, so it need not count references to arrays
+_inner = njit(**HELPER, _nrt=False)  # allocates nothing, so it need not count references to arrays
 
 
 class Effort(NamedTuple):
@@ -58,7 +56,7 @@ class _Work(NamedTuple):
     random: Any  # the state of the generator
 
 
-@_uncached
+@njit(**HELPER)
 def _new_work(rows: Any, k: int) -> _Work:
     tiles, dtype = len(rows.ceiling), rows.ceiling.dtype
     trials = SWAP_TRIALS
@@ -160,7 +158,7 @@ def _seed(rows: Any, work: _Work, given: int, k: int) -> float:
     return inertia
 
 
-@njit(forceinline=True)
+@njit(**INLINED)
 def _move(rows: Any, sums: Floats, i: int, old: int, new: int) -> None:
     weight = weight_of(rows, i)
     if old >= 0:

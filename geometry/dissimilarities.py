@@ -11,7 +11,7 @@ from numba import njit
 from ..common.base import Floats, Indices
 from ..common.memo import lazy
 from .distances import distances_to
-from .kernels.compiling import reordering_kernel
+from .kernels.compiling import INLINED, reordering_kernel
 from .metrics import METRICS, Metric
 from .space import Space, make_space
 
@@ -137,7 +137,7 @@ def dissimilarity(space: Space, distance: str) -> Dissimilarity:
     )
 
 
-@njit(forceinline=True, error_model="numpy", fastmath={"reassoc", "contract"})
+@njit(**INLINED, fastmath={"reassoc", "contract"})
 def summed_differences(a: Floats, i: int, b: Floats, j: int, absolute: bool) -> float:
     """The sum of the squared or absolute differences between `a[i]` and `b[j]`."""
     total = 0.0

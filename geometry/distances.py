@@ -15,7 +15,7 @@ from .kernels.column_sums import (
     add_squared_differences,
     root_of_squared_differences,
 )
-from .kernels.compiling import kernel
+from .kernels.compiling import INLINED, kernel
 from .kernels.lanes import (
     WIDTH,
     absolute,
@@ -59,12 +59,12 @@ def tile(points: Floats, dtype: Any = np.float64, origin: Any = None, scale: flo
     """`(points - origin) * scale` as `[tile, column, lane]`, the last tile padded with zeros."""
     n, m = points.shape
     tiles = aligned((-(-n // WIDTH), m, WIDTH), dtype)
-    _fill_tiles(points, np.zeros(m) if origin is None else origin, scale, tiles)
+    fill_tiles(points, np.zeros(m) if origin is None else origin, scale, tiles)
     return tiles
 
 
 @kernel
-def _fill_tiles(points: Floats, origin: Floats, scale: float, tiles: Floats) -> None:
+def fill_tiles(points: Floats, origin: Floats, scale: float, tiles: Floats) -> None:
     for first in range(0, len(tiles) * WIDTH, _LINE):
         t, lane = first // WIDTH, np.uintp(first % WIDTH)
         for j in range(points.shape[1]):
@@ -74,7 +74,7 @@ def _fill_tiles(points: Floats, origin: Floats, scale: float, tiles: Floats) -> 
                 tiles[t, j, lane + step] = value
 
 
-@njit(forceinline=True)
+@njit(**INLINED)
 def tile_distances(tiles: Floats, t: int, points: Floats, i: int, formula: int) -> Any:
     """From each row of tile `t` to `points[i]`."""
     if formula == GIVEN:

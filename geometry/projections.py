@@ -40,6 +40,8 @@ class PrincipalComponents:
         """[row, axis]: the centred rows on the axes."""
         if self.of_rows:
             return np.ascontiguousarray(self.vectors * np.sqrt(self.squares))
+        if not isinstance(self.points, np.ndarray) and self.points.shape[1] > WHOLE_SIDE:
+            return _Centred(self.points, self.centre).times(self.vectors)
         return np.concatenate([block @ self.vectors for block in _blocks(self.points, self.centre)])
 
     @lazy

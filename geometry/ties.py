@@ -6,6 +6,7 @@ import numpy as np
 from numba import njit
 
 from ..common.base import Floats, Indices
+from .kernels.compiling import INLINED
 
 TIE = 1e-9  # as a share of the distance
 
@@ -24,7 +25,7 @@ def first_least(distances: Floats) -> Indices:
     return (distances <= distances.min(axis=1, keepdims=True) * (1 + TIE)).argmax(axis=1)
 
 
-@njit(forceinline=True)
+@njit(**INLINED)
 def offer(rows: Indices, kept: Floats, i: int, row: Any, distance: Any) -> None:
     """Put `row` in its place in the list `i`, if it has one: nearest first, ties in row order."""
     one, last = np.uintp(1), np.uintp(kept.shape[1] - 1)  # unsigned: never counted from the end

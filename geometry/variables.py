@@ -23,3 +23,7 @@ class Variable:
     @property
     def columns(self) -> slice:
         return slice(self.start, self.stop)
+
+    def at(self, start: int) -> "Variable":
+        """The same variable in another matrix."""
+        return Variable(self.name, self.kind, start, start + self.stop - self.start)

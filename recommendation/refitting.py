@@ -45,7 +45,8 @@ def best_refit(data: Data, labels: Labels) -> tuple[Indices, Refit]:
         raise Undefined("the rows at hand are too few")
     refits, scores = list(_refits(sample, codes.astype(np.int32), len(clusters))), list[float]()
     while len(scores) < len(refits):
-        batch = refits[len(scores) : len(scores) + thread_count()]
+        # The first are the likeliest to end the search, so the batches grow.
+        batch = refits[len(scores) : 2 * len(scores) + thread_count()]
         for refit, score in zip(batch, thread_map(partial(_recovery, pilots=[-1]), batch)):
             if score >= RECOVERED and _recovery(refit, [-2, -3]) >= RECOVERED:
                 return clusters, refit

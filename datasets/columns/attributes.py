@@ -60,8 +60,7 @@ def is_stepped(column: Floats, rescaled: bool) -> bool:
     """Whether a few whole values recur. Rescaling hides whether they were whole."""
     for values in (column[:200], column):  # the first rows settle most measurements
         values = values[~np.isnan(values)]
-        steps = np.unique(values)
-        if len(steps) > MOST_STEPS or not (rescaled or are_whole(steps)):
+        if not (rescaled or are_whole(values)) or len(steps := np.unique(values)) > MOST_STEPS:
             return False
     return 2 * len(steps) <= len(values)
 

@@ -15,7 +15,7 @@ from numba.extending import intrinsic
 
 from .lanes import WIDTH, broadcast, call, pointer_to, shuffle
 
-Step = Callable[[Any, Any, Any], Any]  # (builder, total, difference) -> the new total
+Step = Callable[[Any, Any, Any, Any], Any]  # (builder, total, own value, column) -> the new total
 
 
 def room_for_totals(triple: str, features: str) -> int:
@@ -66,9 +66,8 @@ def _summing(step: Step, root: bool = False) -> Any:
                     place = [builder.add(first, t.type(offset)), loop.index]
                     own = builder.load(pointer_to(context, builder, points_type, args[3], place))
                     own = context.cast(builder, own, points_type.dtype, tiles_type.dtype)
-                    # This way round, x86 subtracts the column straight from memory.
-                    difference = builder.fsub(broadcast(builder, own, width), column)
-                    builder.store(step(builder, builder.load(total), difference), total)
+                    own = broadcast(builder, own, width)
+                    builder.store(step(builder, builder.load(total), own, column), total)
             found = [builder.load(total) for total in sums]
             if not root:
                 return found
@@ -84,19 +83,28 @@ def _summing(step: Step, root: bool = False) -> Any:
     ) -> Any:
         """To `totals[i]`, add a term for each column from `start` to `stop`.
 
-        It is of the difference between the rows of tile `t` and `points[first + i]`. There may be
-        one, two or four totals.
+        The term is of the rows of tile `t` and `points[first + i]`. There are one or two totals.
         """
         return totals(totals, tiles, t, points, first, start, stop), emit
 
     return add_terms
 
 
-def _add_square(builder: Any, total: Any, difference: Any) -> Any:
+def _add_square(builder: Any, total: Any, own: Any, column: Any) -> Any:
     """Summing squared differences, not expanding the square, keeps data far from zero accurate."""
+    difference = builder.fsub(own, column)  # this way round, x86 reads the column from memory
     return call(builder, "fmuladd", difference, difference, total)
+
+
+def _add_absolute(builder: Any, total: Any, own: Any, column: Any) -> Any:
+    return builder.fadd(total, call(builder, "fabs", builder.fsub(own, column)))
+
+
+def _add_product(builder: Any, total: Any, own: Any, column: Any) -> Any:
+    return call(builder, "fmuladd", own, column, total)
 
 
 add_squared_differences = _summing(_add_square)
 root_of_squared_differences = _summing(_add_square, root=True)
-add_absolute_differences = _summing(lambda b, total, d: b.fadd(total, call(b, "fabs", d)))
+add_absolute_differences = _summing(_add_absolute)
+add_products = _summing(_add_product)

@@ -14,6 +14,10 @@ from ...common.base import digest
 
 _RELATIVE_IMPORT = re.compile(r"^from (\.+)([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
+# The options of a function that only kernels call, which so needs no wrapper for Python or C.
+HELPER = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+INLINED = HELPER | {"forceinline": True}
+
 
 def kernel(function: Callable[..., Any], **options: Any) -> Any:
     """Compile on first use. Kernels are serial and release the GIL; threads start outside them."""

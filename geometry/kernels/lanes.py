@@ -5,6 +5,7 @@ a tile of rows at each step. Arrays that are read this way end in an axis of len
 every processor, so that results do not depend on it; `column_sums` suits the work to its registers.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -13,6 +14,8 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
+
+from .compiling import INLINED
 
 WIDTH = 64
 
@@ -116,6 +119,25 @@ def root(_: Any, lanes: Any) -> Any:
 
 
 @intrinsic
+def small_exp(_: Any, lanes: Any) -> Any:
+    """`np.exp(lanes)` from -12 to 0, within a part in 10¹³; by scaling and squaring."""
+    halvings, terms = 6, 12
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        def constant(number: float) -> Any:
+            return ir.Constant(args[0].type, [number] * WIDTH)
+
+        x, series = builder.fmul(args[0], constant(2.0**-halvings)), constant(0.0)
+        for power in reversed(range(terms)):
+            series = call(builder, "fmuladd", series, x, constant(1 / math.factorial(power)))
+        for _ in range(halvings):
+            series = builder.fmul(series, series)
+        return series
+
+    return lanes(lanes), emit
+
+
+@intrinsic
 def where_less(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
     """`np.where(a < b, then, otherwise)`."""
 
@@ -180,7 +202,7 @@ def _define(operation: Callable[..., Any], name: str) -> None:
         instruction = f"f{name}" if isinstance(a.dtype, types.Float) else name
         return a(a, b), lambda c, builder, s, args: getattr(builder, instruction)(*args)
 
-    @overload(operation)
+    @overload(operation, jit_options=INLINED)
     def choose(a: Any, b: Any) -> Any:
         def operate(a: Any, b: Any) -> Any:
             return apply(a, b)

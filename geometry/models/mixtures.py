@@ -8,8 +8,19 @@ import numpy as np
 
 from ...common.base import Floats, Labels
 from ..distances import aligned, tile
+from ..kernels.column_sums import add_products
 from ..kernels.compiling import kernel
-from ..kernels.lanes import WIDTH, add_square, filled, load, store
+from ..kernels.lanes import (
+    WIDTH,
+    add_square,
+    filled,
+    greater,
+    lane_sum,
+    load,
+    small_exp,
+    store,
+    where_less,
+)
 
 Covariance = Literal["auto", "full", "tied", "diag", "spherical"]
 
@@ -17,6 +28,7 @@ RIDGE = 1e-9  # of a column's variance, so that no covariance is singular
 FULL_COLUMNS, ROWS_PER_COLUMN = 30, 10  # beyond these, "auto" means diagonal covariances
 FULL_COLUMN_LIMIT = 500  # for full and tied covariances that are asked for by name
 NEGLIGIBLE = -12.0  # a component with less than e to this of the best one's density gets no share
+LEAST_SHARE = 1e-4  # and a row with less than this in a component does not count towards it
 
 
 @dataclass(frozen=True)
@@ -101,7 +113,9 @@ class MixtureRows:
         k, m = origins.shape
         sizes, shifts = np.full(k, 1e-10), np.zeros((k, m))
         squares = np.zeros((k, m, 1 if self.diagonal else m))
-        _add_moments(self.points, shares, origins, sizes, shifts, squares, np.empty(m))
+        members = aligned((m + 1, WIDTH))
+        members.fill(0)
+        _add_moments(self.points, shares, origins, sizes, shifts, squares, members)
         counts = sizes[:, None, None]
         steps = shifts[:, :, None] / counts
         squares -= steps * (shifts[:, :, None] if self.diagonal else shifts[:, None, :])
@@ -134,8 +148,10 @@ def _expect(mixture: Mixture, tiles: Floats, weights: Floats, shares: Floats) ->
     scales = whiteners[:, :, 0] if whiteners.shape[2] == 1 else whiteners.diagonal(0, 1, 2)
     constants = np.log(mixture.weights) + np.log(scales / math.sqrt(2 * math.pi)).sum(axis=1)
     labels = np.empty(len(weights), np.int32)
-    _log_densities(tiles, mixture.means, whiteners, constants, aligned(tiles.shape[1:]), shares)
-    log_likelihood, doubt = _normalise(shares, weights, labels)
+    _log_densities(
+        tiles, mixture.means, whiteners, constants, aligned((1, *tiles.shape[1:])), shares
+    )
+    log_likelihood, doubt = _normalise(shares, weights, labels, np.zeros((3, WIDTH)))
     return Fit(mixture, labels, log_likelihood, doubt, float(weights.sum()))
 
 
@@ -163,40 +179,53 @@ def _log_densities(
     tiles: Floats, means: Floats, whiteners: Floats, constants: Floats, offsets: Floats, out: Floats
 ) -> None:
     k, m, width = whiteners.shape
+    zero = filled(tiles, 0)
     for t in range(len(tiles)):
         for c in range(k):
-            total = filled(tiles, 0)
+            total, whitener = zero, whiteners[c]
             for a in range(m):
                 offset = load(tiles, (t, a)) - filled(tiles, means[c, a])
-                store(offsets, (a,), offset)
-                white = offset * filled(tiles, whiteners[c, a, min(a, width - 1)])
-                for b in range(min(a, width - 1)):
-                    white = white + load(offsets, (b,)) * filled(tiles, whiteners[c, a, b])
-                total = add_square(total, white)
+                if width < m:
+                    total = add_square(total, offset * filled(tiles, whitener[a, 0]))
+                else:
+                    store(offsets, (0, a), offset)
+            # Two rows of the triangle at once; with an odd number, the first goes alone.
+            if width == m and m % 2:
+                total = add_square(total, load(offsets, (0, 0)) * filled(tiles, whitener[0, 0]))
+            for a in range(m % 2, m if width == m else 0, 2):
+                first, second = add_products((zero, zero), offsets, 0, whitener, a, 0, a + 2)
+                total = add_square(add_square(total, first), second)
             store(out, (t, c), filled(tiles, constants[c]) - total * filled(tiles, 0.5))
 
 
 @kernel
-def _normalise(shares: Floats, weights: Floats, labels: Labels) -> tuple[float, float]:
+def _normalise(
+    shares: Floats, weights: Floats, labels: Labels, scratch: Floats
+) -> tuple[float, float]:
     """Turn log densities into probabilities; return the log likelihood and the doubt."""
     peaks, doubt, k = 0.0, 0.0, shares.shape[1]
-    for i in range(len(labels)):
-        t, lane = i // WIDTH, i % WIDTH
-        best, peak, total = 0, -np.inf, 0.0
+    zero, one, least = filled(shares, 0), filled(shares, 1), filled(shares, NEGLIGIBLE)
+    for t in range(len(shares)):
+        best, peak, total = zero, filled(shares, -np.inf), zero
         for c in range(k):
-            if shares[t, c, lane] > peak:
-                best, peak = c, shares[t, c, lane]
+            best = where_less(peak, load(shares, (t, c)), filled(shares, c), best)
+            peak = greater(load(shares, (t, c)), peak)
         for c in range(k):
-            excess = shares[t, c, lane] - peak
-            share = 1.0 if c == best else math.exp(excess) if excess > NEGLIGIBLE else 0.0
-            shares[t, c, lane] = share
-            total += share
-        labels[i] = best
-        peaks += weights[i] * peak
-        if total > 1 or weights[i] != 1:
-            doubt += weights[i] * math.log(total)
-            for c in range(k):
-                shares[t, c, lane] *= weights[i] / total
+            excess = load(shares, (t, c)) - peak
+            share = where_less(least, excess, small_exp(greater(excess, least)), zero)
+            store(shares, (t, c), share)
+            total = total + share
+        store(scratch, (0,), best)
+        store(scratch, (1,), peak)
+        store(scratch, (2,), greater(total, one))
+        for lane in range(min(WIDTH, len(labels) - t * WIDTH)):
+            weight, whole = weights[t * WIDTH + lane], scratch[2, lane]
+            labels[t * WIDTH + lane] = scratch[0, lane]
+            peaks += weight * scratch[1, lane]
+            doubt += weight * math.log(whole) if whole > 1 else 0.0
+            scratch[2, lane] = weight / whole
+        for c in range(k):
+            store(shares, (t, c), load(shares, (t, c)) * load(scratch, (2,)))
     return peaks + doubt, doubt
 
 
@@ -208,19 +237,31 @@ def _add_moments(
     sizes: Floats,
     shifts: Floats,
     squares: Floats,
-    offset: Floats,
+    members: Floats,
 ) -> None:
-    """Moments about `origins`, which lie near the means, so that tight clusters stay accurate."""
-    k, m, width = squares.shape
-    for i in range(len(points)):
-        for c in range(k):
-            share = shares[i // WIDTH, c, i % WIDTH]
-            if share > 1e-4:
-                sizes[c] += share
-                for a in range(m):
-                    offset[a] = points[i, a] - origins[c, a]
-                    weighted = share * offset[a]
-                    shifts[c, a] += weighted
-                    squares[c, a, min(a, width - 1)] += weighted * offset[a]
-                    for b in range(min(a, width - 1)):  # only the lower triangle is read
-                        squares[c, a, b] += weighted * offset[b]
+    """Moments about `origins`, which lie near the means, so that tight clusters stay accurate.
+
+    Few rows have a share in any one component. Those are gathered into `members`, a tile whose
+    last column has their shares.
+    """
+    (n, m), (k, _, width) = points.shape, squares.shape
+    for c in range(k):
+        i = 0
+        while i < n:
+            count = 0
+            store(members, (m,), filled(members, 0))
+            while i < n and count < WIDTH:
+                row, lane = np.uintp(i), np.uintp(count)
+                share = shares[np.uintp(i // WIDTH), c, np.uintp(i % WIDTH)]
+                if share > LEAST_SHARE:
+                    members[m, lane] = share
+                    for a in range(m):
+                        members[a, lane] = points[row, a] - origins[c, a]
+                    count += 1
+                i += 1
+            sizes[c] += lane_sum(load(members, (m,)))
+            for a in range(m):
+                weighted = load(members, (m,)) * load(members, (a,))
+                shifts[c, a] += lane_sum(weighted)
+                for b in range(a + 1) if width == m else range(a, a + 1):  # the lower triangle
+                    squares[c, a, min(b, width - 1)] += lane_sum(weighted * load(members, (b,)))

@@ -145,8 +145,18 @@ def _sort_pairs(space: Space) -> tuple[Floats, Indices]:
     distances = space.condensed()
     rows = np.arange(space.n, dtype=np.uint32)
     packed = np.concatenate([i << 16 | rows[i + 1 :] for i in rows])
-    order = np.argsort(distances)
-    return distances[order], packed[order]
+    # Sorting numbers is many times faster than argsort. So each distance's last bits give way to
+    # its position, and a merge sort then mends the few places where those bits mattered.
+    mask = np.uint64((1 << len(distances).bit_length()) - 1)
+    keys = np.abs(distances).view(np.uint64)
+    keys &= ~mask
+    keys |= np.arange(len(keys), dtype=np.uint64)
+    keys.sort()
+    keys &= mask
+    distances, packed = distances.take(keys.view(np.int64)), packed.take(keys.view(np.int64))
+    del keys
+    order = np.argsort(distances, kind="stable")
+    return distances.take(order), packed.take(order)
 
 
 def _rank(pairs: tuple[Floats, Indices], labels: Labels, sizes: Indices) -> RankSums:

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...geometry.neighbours.density import nearby
+from ...geometry.space import Space
 from ...geometry.stacks import Stack
 from ...geometry.valleys import shapes
 from ..candidates.making import Candidate, intrinsic_dimension
@@ -26,6 +27,20 @@ def describe(candidates: Sequence[Candidate], seed: int) -> Features:
     """The features of the candidates of one view, each with a value for every candidate."""
     view, stack = candidates[0].view, Stack([each.labels for each in candidates])
     space = view.space
+    curves = (
+        eigenvalues(view) | gaps(space) | mixture_criteria(space, seed) | principal_spikes(view)
+    )
+    by_k = {name: curve[np.minimum(stack.ks, len(curve)) - 1] for name, curve in curves.items()}
+    about = {name: np.full(len(stack.ks), value) for name, value in _about(view).items()}
+    sources = {
+        f"from {name}": np.array([name in each.sources for each in candidates], float)
+        for name in RECIPES
+    }
+    return of_clusters(space, stack) | by_k | about | sources
+
+
+def of_clusters(space: Space, stack: Stack) -> Features:
+    """Those that look at each partition's own clusters."""
     leading = space.points[:, :MIXTURE_AXES] - space.points[:, :MIXTURE_AXES].mean(axis=0)
     shape = shapes(leading, stack)
     own = (
@@ -38,20 +53,10 @@ def describe(candidates: Sequence[Candidate], seed: int) -> Features:
         | profiles(space, leading, stack, shape)
     )
     # One cluster has no boundary to judge, only splits that it leaves out.
-    own = {
+    return {
         name: np.where(stack.ks > 1, values, 0) if name.startswith("+") else values
         for name, values in own.items()
     }
-    curves = (
-        eigenvalues(view) | gaps(space) | mixture_criteria(space, seed) | principal_spikes(view)
-    )
-    by_k = {name: curve[np.minimum(stack.ks, len(curve)) - 1] for name, curve in curves.items()}
-    about = {name: np.full(len(stack.ks), value) for name, value in _about(view).items()}
-    sources = {
-        f"from {name}": np.array([name in each.sources for each in candidates], float)
-        for name in RECIPES
-    }
-    return own | by_k | about | sources
 
 
 def _about(view: View) -> dict[str, float]:

@@ -6,7 +6,6 @@ not clear-cut, any of those can change the answer.
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import replace
 from hashlib import sha256
 
 import numpy as np
@@ -32,7 +31,7 @@ def side_by_side(variables: Iterable[Variable]) -> tuple[Indices, tuple[Variable
     for each in variables:
         start = len(columns)
         columns += range(each.start, each.stop)
-        moved.append(replace(each, start=start, stop=len(columns)))
+        moved.append(each.at(start))
     return np.array(columns, int), tuple(moved)
 
 

@@ -28,6 +28,7 @@ from ..planning.work import Question, Work, plan_work
 from ..spec.criteria import Criteria, Offer, resolve_criteria
 from ..spec.plugins import load_plugins
 from ..spec.schema import Spec, settings_of, settle_metric
+from .compiling_ahead import compiling_ahead
 from .compute import conclude
 from .continuity import carry_over
 from .data import WorkerData
@@ -208,8 +209,10 @@ def execute(plan: Plan, recorder: Recorder) -> list[RunRecord]:
             finished = in_processes(map(_lightened, tasks), workers, _sent_at_once(every_task))
             _collect(finished, works, recorder)
         else:
-            for task, data in tasks:
-                perform(task, data, jobs, Listener(recorder.step, recorder.finish, recorder.answer))
+            listener = Listener(recorder.step, recorder.finish, recorder.answer)
+            with compiling_ahead(jobs - 1 if any(task.question for task in every_task) else 0):
+                for task, data in tasks:
+                    perform(task, data, jobs, listener)
     finally:
         recorder.flush()
     if recorder.db:
