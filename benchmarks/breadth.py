@@ -10,8 +10,12 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from sklearn import cluster, mixture
 
 import whichk
+from against_peers import on_all_cores
+from default_run import touching
 from timing import Row, data, in_r, r_row, timed
+from whichk.clusterers.gmm import PEAK_ROWS
 from whichk.datasets import DatasetSpec, load
+from whichk.geometry.models.mixtures import MixtureRows
 
 KS = range(2, 11)
 
@@ -43,7 +47,6 @@ def clusterers():
         name: ("scipy", partial(by_scipy, name))
         for name in ("ward", "single", "complete", "average")
     }
-    peers["gmm"] = "scikit-learn", lambda: each_k(mixture.GaussianMixture)
     peers["spectral"] = (
         "scikit-learn",
         lambda: each_k(cluster.SpectralClustering, affinity="nearest_neighbors"),
@@ -68,6 +71,30 @@ def clusterers():
     ours = timed(partial(partitions, counts, "kmeans"), 1)[0]
     theirs = timed(lambda: each_k(cluster.KMeans, counts, n_init=10), 1)[0]
     yield Row("kmeans, sparse 20,000 × 30,000, k = 2..10", ours, "scikit-learn", theirs)
+
+
+def mixtures():
+    """Ours makes two starts on up to 5,000 rows, and stops at a gain of 1e-4 a row."""
+    cases = {
+        "5,000 × 12, blobs": data("blobs", 5_000, 12, 5, seed=1),
+        "12,000 × 20, touching": touching(12_000, 20),
+    }
+    for name, X in cases.items():
+        ours, found = timed(partial(whichk.select_k, X, KS, clusterer="gmm", criteria=[]))
+        own = [MixtureRows(X).fit(found.labels(k)).log_likelihood / len(X) for k in KS]
+        efforts = {
+            "as many starts and as precise": {"n_init": 1 + (len(X) <= PEAK_ROWS), "tol": 1e-4},
+            "its defaults": {},
+        }
+        for effort, settings in efforts.items():
+
+            def fit(k, X=X, settings=settings):
+                return mixture.GaussianMixture(k, random_state=0, **settings).fit(X).lower_bound_
+
+            seconds, theirs = timed(partial(on_all_cores, fit, KS))
+            gain = np.median(np.subtract(own, theirs))
+            check = f"median log-likelihood a row {gain:+.3f} from its own"
+            yield Row(f"gmm, {name}, k = 2..10", ours, f"scikit-learn, {effort}", seconds, check)
 
 
 def readers():

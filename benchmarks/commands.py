@@ -25,7 +25,9 @@ def startup():
                 f"`whichk {arguments[0]}`", seconds, "`import sklearn.cluster`", baseline, share
             )
         seconds = process([*WHICHK, "run"], NUMBA_CACHE_DIR=f"{folder}/empty")[0]
-        yield Row("the first `whichk run`, compilation included", seconds)
+        share = f"{seconds / baseline:.1f} times the import"
+        work = "the first `whichk run`, compilation included"
+        yield Row(work, seconds, "`import sklearn.cluster`", baseline, share)
 
 
 def scale():

@@ -1,23 +1,33 @@
 """Runs the benchmarks, and prints a Markdown table. With no names, all of them."""
 
 import argparse
+import os
+import subprocess
+import sys
 import warnings
 from functools import partial
 from pathlib import Path
-
-import pages
-import series
-import studies
 
 import against_peers
 import breadth
 import commands
 import default_run
+import features
 import graphs
+import pages
 import recommendation
 import reports
 import segments
+import series
+import studies
 from timing import HEADER
+
+AVX2 = {
+    "NUMBA_CPU_NAME": "znver3",
+    "NUMBA_CPU_FEATURES": "+avx2,+fma",
+    "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR",
+    "OPENBLAS_CORETYPE": "Haswell",
+}
 
 
 def main():
@@ -28,7 +38,10 @@ def main():
     add("--surveys", type=Path, help="a folder with poLCA's carcinoma, gss82 and election as CSV")
     add("--genes", help="a labelled gene matrix for `components`")
     add("--postgres", help="the URL of an empty database for a benchmark of queries")
+    add("--avx2", action="store_true", help="keep numba, numpy and OpenBLAS from using AVX-512")
     args = parser.parse_args()
+    if args.avx2 and not AVX2.items() <= os.environ.items():  # each reads these as it is imported
+        sys.exit(subprocess.run([sys.executable, *sys.argv], env=os.environ | AVX2).returncode)
     benchmarks = {
         "default_run": default_run.shapes,
         "embeddings": default_run.embeddings,
@@ -64,6 +77,9 @@ def main():
         "study": studies.thousand_runs,
         "writers": partial(studies.writers, args.postgres),
         "clusterers": breadth.clusterers,
+        "mixtures": breadth.mixtures,
+        "kinds": features.kinds,
+        "jobs": features.jobs,
         "readers": breadth.readers,
         "measures": breadth.measures,
     }

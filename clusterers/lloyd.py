@@ -31,6 +31,7 @@ SWAP_TRIALS = 16  # the most rows tried as the new place of a centre
 SWAP_GAIN = 0.02  # a swap counts as a success if it saves this share of a mean cluster's inertia
 
 _inner = njit(**HELPER, _nrt=False)  # allocates nothing, so it need not count references to arrays
+_called_once = njit(inline="always")  # and so compiled only within its caller
 
 
 class Effort(NamedTuple):
@@ -279,7 +280,7 @@ def _read_labels(work: _Work, labels: Labels) -> None:
         labels[row] = work.labels[row // WIDTH, row % WIDTH]
 
 
-@_inner
+@_called_once
 def _swap(rows: Any, work: _Work, k: int, rank: int) -> None:
     """Move a centre that is little missed to where one is most needed (after Fränti's random swap).
 
@@ -292,7 +293,7 @@ def _swap(rows: Any, work: _Work, k: int, rank: int) -> None:
     _join_best(rows, work, k, dropped, trials)
 
 
-@_inner
+@_called_once
 def _centre_on_clusters(rows: Any, work: _Work, labels: Labels, count: int) -> None:
     _forget_rows(work)
     for row in range(rows.n):

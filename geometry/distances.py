@@ -179,7 +179,7 @@ def _warped(targets: Floats, band: float) -> Measure:
     steps = targets.shape[1]
 
     def fill(points: Floats, tiles: Floats, radius: int, out: Floats) -> None:
-        fill_warped(points, tiles, radius, aligned((steps + 2, WIDTH)), out)
+        fill_warped(points, tiles, radius, aligned((2, steps + 1, WIDTH)), out)
 
     measure = _tiled(targets, fill, round(band * steps) if band < 1 else int(min(band, steps)))
     return lambda points: measure(as_array(points))

@@ -32,7 +32,8 @@ Record = TypeVar("Record")
 
 
 def as_record(kind: type[Record], row: dict[str, Any], **more: Any) -> Record:
-    return kind(**{name: row[name] for name in _field_names(kind) if name in row} | more)
+    names = _field_names(kind)  # type: ignore[arg-type]
+    return kind(**{name: row[name] for name in names if name in row} | more)
 
 
 @cache
@@ -146,11 +147,10 @@ def load_runs(
     sweeps = load_sweeps(connection, {row["sweep"] for row in current.values()}, results=results)
     shown: dict[int, dict[str, tuple[int, int]]] = defaultdict(dict)
     key = select(s.curves.c.key).where(s.curves.c.id == current_curves.c.curve_id).scalar_subquery()
-    spans = select(*current_curves.c["run_id", "curve_id", "k_min", "k_max"], key)
-    for run_id, _, low, high, curve in sorted(
-        connection.execute(spans.where(current_curves.c.run_id.in_(ids))).all(), key=tuple
-    ):
-        shown[run_id][curve] = low, high
+    spans = select(*current_curves.c["run_id", "k_min", "k_max"], key.label("key"))
+    spans = spans.where(current_curves.c.run_id.in_(ids)).order_by(current_curves.c.curve_id)
+    for span in connection.execute(spans).all():
+        shown[span.run_id][span.key] = span.k_min, span.k_max
     runs = [
         as_record(
             RunRecord,

@@ -86,7 +86,7 @@ class CurveRecord:
 
 
 def _is_bare(score: Score) -> bool:
-    return score.se is score.sample_size is score.reason is score.details is None
+    return (score.se, score.sample_size, score.reason, score.details) == (None,) * 4
 
 
 @dataclass

@@ -18,7 +18,7 @@ from ...clusterers.kmeans import kmeans
 from ...geometry.distances import fill_tiles
 from ...geometry.space import make_space
 from ...measures.sweep import Method, Sweep, evaluate
-from .workers import exit_with
+from .workers import start_worker
 
 
 @contextmanager
@@ -84,5 +84,5 @@ def _rows(n: int, m: int) -> Any:
 _SHARES = _later_steps, _wide_rows
 
 if __name__ == "__main__":
-    exit_with(int(sys.argv[2]))
+    start_worker(int(sys.argv[2]))
     _SHARES[int(sys.argv[1])]()

@@ -1,6 +1,5 @@
 """Running tasks in other processes, on this machine or a Dask cluster."""
 
-import gc
 import logging
 import os
 import signal
@@ -14,7 +13,7 @@ from typing import Any
 from ...common.base import InputError
 from .data import WorkerData
 from .tasks import Task, perform
-from .workers import exit_with
+from .workers import start_worker
 
 Tasks = Iterable[tuple[Task, WorkerData]]
 
@@ -32,15 +31,10 @@ def in_processes(tasks: Tasks, jobs: int, at_once: int = 1) -> Generator[Task]:
         return_as="generator_unordered",
         batch_size=at_once,
         mmap_mode="c",
-        initializer=_start_worker,
+        initializer=start_worker,
         initargs=(os.getpid(),),
     )
     yield from parallel(delayed(_perform_here)(task, data) for task, data in tasks)
-
-
-def _start_worker(parent: int) -> None:
-    exit_with(parent)
-    gc.set_threshold(100_000)  # as the command does; most objects are imports or results
 
 
 def _perform_here(task: Task, data: WorkerData) -> Task:

@@ -1,5 +1,6 @@
-"""Ending a worker process when the process that it works for has gone."""
+"""Setting up a worker process, which must end when the process that it works for has gone."""
 
+import gc
 import os
 import threading
 import time
@@ -9,6 +10,11 @@ from functools import cache
 import psutil
 
 _CHECK_SECONDS = 0.2
+
+
+def start_worker(parent: int) -> None:
+    exit_with(parent)
+    gc.set_threshold(100_000)  # as the command does; most objects are imports or results
 
 
 @cache  # one watcher is enough

@@ -79,10 +79,13 @@ def test_sparse_rows():
 
 def test_many_clusters_are_found_without_fitting_every_k_below(monkeypatch):
     X, labels = blobs(2400, 2, 60)
-    searched, search = [], module.search
-    monkeypatch.setattr(
-        module, "search", lambda rows, ks, *rest: searched.extend(ks) or search(rows, ks, *rest)
-    )
+    searched, improve = [], module.improve
+
+    def watched(rows, ks, seeds, effort, *rest):
+        searched.extend(ks if effort.starts.any() else [])
+        improve(rows, ks, seeds, effort, *rest)
+
+    monkeypatch.setattr(module, "improve", watched)
     assert adjusted_rand_score(labels, kmeans(make_space(X), [60], 0)[60]) == 1
     assert searched == list(range(60 - LOOK_BACK, 61))
 

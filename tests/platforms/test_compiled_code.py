@@ -86,3 +86,25 @@ quick = ["k=[2,3]", "criteria=[calinski_harabasz]", "recommend=false"]
 sys.exit(main(["run", *quick, "--db", "work/a.db"]))
 """
     assert "calinski_harabasz" in python(READ_ONLY + run)
+
+
+HELPERS = """
+import numpy, psutil
+from whichk.geometry.distances import tile
+from whichk.runner.execution.compiling_ahead import compiling_ahead
+
+with compiling_ahead(spare_cores=1):
+    tile(numpy.ones((2, 2)))
+    during = len(psutil.Process().children())
+print(during, len(psutil.Process().children()))
+"""
+
+
+def test_a_helper_compiles_only_while_the_cache_is_empty_and_ends_with_the_run(folder):
+    code = f"import os; os.environ['NUMBA_CACHE_DIR'] = {str(folder / 'cache')!r}" + HELPERS
+    assert [python(code), python(code)] == ["1 0", "0 0"]
+
+
+def test_the_helpers_steps_still_run():
+    line = [sys.executable, "-m", "whichk.runner.execution.compiling_ahead", "0", str(os.getpid())]
+    assert subprocess.run(line, capture_output=True, text=True).stderr == ""

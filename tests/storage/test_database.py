@@ -2,17 +2,22 @@
 
 import math
 import os
+import pickle
 import sqlite3
+import uuid
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from databases import execute
 from sqlalchemy import inspect
 
 import whichk
 from support import blobs
+from whichk.common.base import Score
 from whichk.storage import schema, views
 from whichk.storage.database import Database
+from whichk.storage.records import CurveRecord
 
 QUICK = ("recommend=false", "criteria=silhouette", "k.max=4")
 JSON = ("--format", "json")
@@ -129,3 +134,24 @@ def test_a_password_appears_nowhere(cli, folder, postgres_url, form):
 )
 def test_nor_does_a_misplaced_password(command, folder, arguments):
     assert "s3cret" not in command(*arguments, status=2).err and not os.listdir(folder)
+
+
+def test_many_values_are_stored_under_a_row_security_policy(postgres_url):
+    role = f"role_{uuid.uuid4().hex}"
+    execute(postgres_url, f"CREATE ROLE {role} LOGIN", f"GRANT CREATE ON SCHEMA public TO {role}")
+    url, X = postgres_url.replace("test@", f"{role}@"), blobs(90, 2, 3)[0]
+    whichk.select_k(X, criteria=["silhouette"], db=url)
+    execute(
+        url,
+        "ALTER TABLE scores ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY",
+        "CREATE POLICY everything ON scores USING (true)",
+    )
+    whichk.select_k(X + 1, range(2, 62), criteria=["davies_bouldin"], db=url)
+    stored = whichk.Results(url).sql("SELECT k FROM v_scores WHERE measure = 'davies_bouldin'")
+    assert sorted(stored["k"]) == list(range(2, 62))
+
+
+def test_a_curve_travels_between_processes_whole():
+    scores = {2: Score(0.5), 3: Score(0.4, 0.01, 200), 4: Score(None, reason="a cluster is empty")}
+    curve = CurveRecord("key", "silhouette", {}, "internal", "max", 2, scores)
+    assert pickle.loads(pickle.dumps(curve)) == curve
