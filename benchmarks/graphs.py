@@ -117,27 +117,25 @@ def graph_recall(n=50_000):
         yield Row(work, seconds, "pynndescent", their_seconds, check)
 
 
-def by_hdbscan(X, exact=False):
+def by_hdbscan(X):
     with using_threads(None):
-        return hdbscan(make_space(X), [100], 0, min_samples=5, exact=exact)[100]
+        return hdbscan(make_space(X), [100], 0, min_samples=5)[100]
 
 
 def hdbscan_at_scale(n=60_000):
     from fast_hdbscan import HDBSCAN
 
     # Its min_samples leaves out the row itself, where ours and scikit-learn's count it.
-    # Above 30 columns, it and ours both take an approximate graph.
     theirs = HDBSCAN(min_cluster_size=100, min_samples=4).fit_predict
     for name, X in (
         ("blobs", data("blobs", n, 50)),
         ("touching clusters", touching(n, 50)),
         ("blobs", data("blobs", n, 2)),
     ):
-        by_hdbscan(X[:21_000]), theirs(X[:5_000])
-        seconds, labels = timed(partial(by_hdbscan, X), most=2)
-        their_seconds, their_labels = timed(partial(theirs, X), most=2)
-        exact = partial(adjusted_rand_score, by_hdbscan(X, exact=True))
-        check = f"ARI with the exact result {exact(labels):.3f}; its own {exact(their_labels):.3f}"
+        by_hdbscan(X[:9_000]), theirs(X[:5_000])
+        seconds, labels = timed(partial(by_hdbscan, X), most=1)
+        their_seconds, their_labels = timed(partial(theirs, X), most=1)
+        check = f"ARI {adjusted_rand_score(labels, their_labels):.4f}"
         work = f"HDBSCAN, {name}, {n:,} × {X.shape[1]}"
         yield Row(work, seconds, "fast_hdbscan", their_seconds, check)
 

@@ -60,7 +60,8 @@ def loop(file):
 def thousand_runs():
     with tempfile.TemporaryDirectory() as folder:
         sets = write_sets(Path(folder) / "sets", range(360))
-        process([*WHICHK, "run", f"{sets}/set0.csv", *SETTINGS])  # so that compiling is not timed
+        others = write_sets(Path(folder) / "others", range(360, 390))
+        process([*WHICHK, "run", others, *SETTINGS])  # so that the workers' compiling is not timed
         line = [*WHICHK, "run", sets, *SETTINGS]
         first = process(line, folder)[0]
         again = best_process(line, folder, repeats=2)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..common.base import NOISE, Labels
 from ..common.options import Count
-from ..geometry.neighbours.graphs import exactly, neighbours, spanning_tree, with_recall
+from ..geometry.neighbours.graphs import exactly, neighbours, spanning_tree
 from ..geometry.neighbours.spanning import Tree
 from ..geometry.space import Space
 from ..geometry.ties import TIE
@@ -15,9 +15,7 @@ from .persistence import persistent_clusters
 from .registry import register_clusterer
 from .sampled import neighbour_memory
 
-# Beyond either, an exact search visits too many pairs, and HDBSCAN takes an approximate graph.
-EXACT_ROWS, EXACT_COLUMNS = 100_000, 30
-RECALL = 0.99  # one missing edge can split a cluster, so the usual recall is too low
+EXACT_ROWS = 100_000  # above this, HDBSCAN's tree follows the approximate neighbour graph
 
 
 def _radii(space: Space, ks: Sequence[int], seed: int, *, min_samples: int) -> list[float]:
@@ -28,7 +26,7 @@ def _radii(space: Space, ks: Sequence[int], seed: int, *, min_samples: int) -> l
     return [float(f"{edge * (1 + 1e-5):.6g}") for edge in edges]  # rounded, but never below it
 
 
-def _cluster_sizes(space: Space, ks: Sequence[int], seed: int, **options: object) -> list[int]:
+def _cluster_sizes(space: Space, ks: Sequence[int], seed: int, *, min_samples: int) -> list[int]:
     sizes = np.geomspace(min(5, max(space.n // 4, 2)), max(space.n // 2, 2), 30)
     return np.unique(sizes.astype(int)).tolist()
 
@@ -72,7 +70,7 @@ def dbscan(
     sweeps="min_cluster_size",
     ladder=_cluster_sizes,
     memory=neighbour_memory,
-    version=4,
+    version=3,
 )
 def hdbscan(
     space: Space,
@@ -81,11 +79,9 @@ def hdbscan(
     *,
     min_samples: Count = 5,
     min_cluster_size: list[int] | int | None = None,
-    exact: bool = False,
 ) -> dict[int, Labels]:
     """The most persistent dense clusters, over `min_cluster_size`; by default 5 to n/2."""
-    exact = exact or (space.n <= EXACT_ROWS and space.m <= EXACT_COLUMNS)
-    tree = _reachability(with_recall(space, 1.0 if exact else RECALL), min_samples)[1]
+    tree = _reachability(exactly(space) if space.n <= EXACT_ROWS else space, min_samples)[1]
     return {size: persistent_clusters(tree, size) for size in sizes}
 
 

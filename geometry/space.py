@@ -24,7 +24,6 @@ DENSE_CELLS = 50_000_000  # the most cells that a sparse matrix is ever expanded
 EIGEN_SIZE = 6_000  # the largest matrix whose eigenvectors are sought
 KEPT_ROWS = 10_000  # the most series whose distances are all kept
 BLOCK_CELLS = 1 << 18  # distances held at once by a blocked pass
-USUAL_RECALL = 0.97  # enough for communities and spectra, which rest on many edges
 
 
 @dataclass(eq=False)
@@ -40,7 +39,7 @@ class Space:
     metric: str = "euclidean"
     variables: tuple[Variable, ...] = ()  # empty where nothing is known of the columns
     graph: Points | None = None  # the user's own neighbour graph, as sparse weights
-    recall: float = USUAL_RECALL  # the share of true neighbours that a graph of many rows must find
+    exact_graph: bool = False  # whether neighbours must be exact, however many the rows
     origin: tuple[Space, Indices] | None = field(default=None, repr=False)  # if it was taken
     memo: Memo = field(default_factory=Memo, repr=False)
     weights: Floats | None = None  # how many rows each stands for; None is 1 for all
@@ -95,7 +94,7 @@ class Space:
         """Some of the rows. Of the user's graph they keep the edges among themselves."""
         points = self._rows(rows) if self.has_coordinates else self.points[np.ix_(rows, rows)]
         graph = None if self.graph is None else self.graph[rows][:, rows]
-        taken = Space(points, self.metric, self.variables, graph, self.recall, (self, rows))
+        taken = Space(points, self.metric, self.variables, graph, self.exact_graph, (self, rows))
         taken.weights = None if self.weights is None else self.weights[rows]
         return taken
 

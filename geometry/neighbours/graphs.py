@@ -14,27 +14,21 @@ from .spanning import Tree, boruvka, prim
 
 SHARED_NEIGHBOURS = 30  # one search serves every smaller count
 EXACT_ROWS = 20_000  # above this the graph is approximate, where cells can serve the metric
-RECALL_ROWS = 1_000  # the graph's recall is measured on so many
+RECALL, RECALL_ROWS = 0.97, 1_000  # the share of true neighbours sought, as seen on so many rows
 INHERITING_SHARE = 0.45  # a smaller part of a space searches for itself
 MATRIX_ROWS = 3_000  # the most whose matrix of distances is made for a spanning tree
 USUAL_NEIGHBOURS = 15  # for `affinities`
 
 
 def is_approximate(space: Space) -> bool:
-    return space.n > EXACT_ROWS and has_cells(space) and space.recall < 1
+    return space.n > EXACT_ROWS and has_cells(space) and not space.exact_graph
 
 
 def exactly(space: Space) -> Space:
     """The same space, with a graph that is exact whatever it costs."""
-    return with_recall(space, 1.0)
-
-
-def with_recall(space: Space, recall: float) -> Space:
-    """The same space, with a graph that finds at least that share of the true neighbours."""
-    if not is_approximate(space) or space.recall >= recall:
+    if not is_approximate(space):
         return space
-    key = ("recall", recall)
-    return space.cached(key, lambda: replace(space, recall=recall, origin=None, memo=Memo()))
+    return space.cached("exact", lambda: replace(space, exact_graph=True, origin=None, memo=Memo()))
 
 
 def neighbours(space: Space, count: int, rows: Indices | None = None) -> Neighbours:
@@ -63,7 +57,7 @@ def _query(space: Space, rows: Indices, count: int) -> Query:
 def _approximate(space: Space, count: int) -> Neighbours:
     """Each row looks in as many cells as a sample of exact searches shows to be needed."""
     cells, sample = cells_of(space), sample_rows(space.n, min(RECALL_ROWS, space.n), "recall")
-    probes = cells.probes_needed(sample, neighbours(space, count, sample).rows, space.recall)
+    probes = cells.probes_needed(sample, neighbours(space, count, sample).rows, RECALL)
     return _completed(space, cells.search(_query(space, np.arange(space.n), count), probes))
 
 

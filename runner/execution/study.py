@@ -179,12 +179,12 @@ def make_plan(
             work.memory = memory.needed(work, prepared, choice)
             work.seconds = memory.seconds(work, prepared, choice)
             if refuse and (spec.executor == "local" or spec.memory):
-                memory.require_room(work, free - kept)
+                memory.require_room(work, free if spec.memory else free - kept)
             batch.works.append(work)
-        kept += 8 * prepared.X.size
+        size = 8 * prepared.X.size
         # A transformer is fitted once, since a second fit need not give the same.
-        if kept < KEPT_BYTES or len(batches) == 1 or prepared.transform.identities:
-            batch.prepared = prepared
+        if kept + size < KEPT_BYTES or len(batches) == 1 or prepared.transform.identities:
+            batch.prepared, kept = prepared, kept + size
     reader.kept.clear()
     if skipped and len(skipped) == len(specs):
         raise skipped[0][1]

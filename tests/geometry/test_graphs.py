@@ -3,12 +3,10 @@ import pytest
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 from scipy.spatial.distance import cdist
-from sklearn.cluster import HDBSCAN
 from sklearn.metrics import adjusted_rand_score
 
 import whichk
 from support import blobs
-from whichk.clusterers import density
 from whichk.clusterers.choice import choose
 from whichk.common.threads import using_threads
 from whichk.geometry.neighbours import graphs, searching
@@ -142,20 +140,3 @@ def test_clusterers_on_neighbours_ignore_the_unit(request, name, metric, large):
         return {setting: labels.tolist() for setting, labels in sweep.labels.items()}
 
     assert fits(whole_numbers()) == fits(whole_numbers() / 10)
-
-
-def test_hdbscan_on_wide_rows_is_approximate_unless_told(approximate, monkeypatch):
-    X = np.random.default_rng(0).normal(size=(900, 40)) + np.repeat(np.eye(3, 40) * 9, 300, axis=0)
-    recalls, reachability = [], density._reachability
-    monkeypatch.setattr(
-        density,
-        "_reachability",
-        lambda space, *rest: recalls.append(space.recall) or reachability(space, *rest),
-    )
-    quick, exact, _ = (
-        density.hdbscan(make_space(rows), [50], 0, exact=told)[50]
-        for rows, told in [(X, False), (X, True), (X[:, :30], False)]
-    )
-    assert recalls == [0.99, 1, 1]
-    assert adjusted_rand_score(exact, HDBSCAN(50, 5, copy=True).fit_predict(X)) > 0.99
-    assert adjusted_rand_score(exact, quick) > 0.98

@@ -10,6 +10,7 @@ import pytest
 from support import blobs
 from whichk.cli.notes import summarised
 from whichk.common.progress import listening
+from whichk.runner.execution import study
 from whichk.storage.merging import merge
 
 JSON = ("--format", "json")
@@ -124,3 +125,13 @@ def test_a_merge_counts_the_rows_that_it_copies(cli):
     place = [step for step, *_ in heard].index("Copying scores")
     (_, before, total), after = heard[place], [done for _, done, _ in heard[place + 1 :]]
     assert [*after, total][0] - before == stored(cli)
+
+
+def test_data_that_is_read_again_takes_no_room_from_later_runs(cli, folder, monkeypatch):
+    write_sets(folder, 30)
+    held = []
+    monkeypatch.setattr(study, "KEPT_BYTES", 1_000)  # the first two sets
+    monkeypatch.setattr(study.limits, "available", lambda stated: 1e9)
+    monkeypatch.setattr(study.memory, "require_room", lambda work, free: held.append(1e9 - free))
+    cli("run", "sets", *QUICK)
+    assert held == [0, 8 * 40] + [8 * 40 + 8 * 42] * 28
