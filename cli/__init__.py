@@ -15,37 +15,48 @@ from .signals import stopping_as_on_ctrl_c
 
 CRASHED = 3  # where Python would exit with 1, by which `reproduce` says that results differ
 
-COMMANDS = {
-    "run": "cluster at each k, store every value, and show the picks",
-    "picks": "which k each criterion picks",
-    "ask": "settle the recommendation with a few answers about pairs of rows",
-    "ui": "browse the studies, runs and clusters in a browser",
-    "solutions": "the distinct partitions that many runs pick, and which choice matters",
-    "scores": "the stored values",
-    "labels": "a partition in the input's row order, or clusters for new rows",
-    "profile": "what each cluster is like, and how stable it is",
-    "name": "name a partition's clusters",
-    "save": "a partition as a small file that places new rows, to deploy",
-    "consensus": "how firmly each row and cluster holds under resampling",
-    "compare": "criteria against each other, across studies",
-    "surrogates": "which internal measure tracks an external one",
-    "axioms": "check measures against the axioms of clustering quality",
-    "report": "a self-contained HTML report",
-    "plot": "one picture as PNG, SVG or PDF",
-    "history": "how a dataset's versions moved its picks and clusters",
-    "diff": "what differs between two runs",
-    "show": "the spec that reproduces a run",
-    "export": "a study as one zip file, to hand on",
-    "reproduce": "run an exported study again, and list what differs",
-    "list": "measures, rules, clusterers, datasets, studies, runs, levels or notes",
-    "sql": "query the database",
-    "tag": "label a study",
-    "note": "write a note on a study or a run",
-    "delete": "remove a study or a run",
-    "merge": "copy studies from another database",
-    "upgrade": "bring a database to this release's format",
-    "train": "retrain the recommendation",
+COMMANDS_BY_JOB = {
+    "Choose k": {
+        "run": "cluster at each k, store every value, and show the picks",
+        "picks": "which k each criterion picks",
+        "scores": "the stored values",
+        "ask": "settle the recommendation with a few answers about pairs of rows",
+        "solutions": "the distinct partitions that many runs pick, and which choice matters",
+        "consensus": "how firmly each row and cluster holds under resampling",
+    },
+    "Use the clusters": {
+        "labels": "a partition in the input's row order, or clusters for new rows",
+        "profile": "what each cluster is like, and how stable it is",
+        "name": "name a partition's clusters",
+        "save": "a partition as a small file that places new rows, to deploy",
+        "history": "how a dataset's versions moved its picks and clusters",
+    },
+    "See the results": {
+        "ui": "browse the studies, runs and clusters in a browser",
+        "report": "a self-contained HTML report",
+        "plot": "one picture as PNG, SVG or PDF",
+        "list": "measures, rules, clusterers, datasets, studies, runs, levels or notes",
+        "show": "the spec that reproduces a run",
+        "diff": "what differs between two runs",
+        "sql": "query the database",
+    },
+    "Study the criteria": {
+        "compare": "criteria against each other, across studies",
+        "surrogates": "which internal measure tracks an external one",
+        "axioms": "check measures against the axioms of clustering quality",
+        "train": "retrain the recommendation",
+    },
+    "Keep and share": {
+        "export": "a study as one zip file, to hand on",
+        "reproduce": "run an exported study again, and list what differs",
+        "merge": "copy studies from another database",
+        "tag": "label a study",
+        "note": "write a note on a study or a run",
+        "delete": "remove a study or a run",
+        "upgrade": "bring a database to this release's format",
+    },
 }
+COMMANDS = [name for commands in COMMANDS_BY_JOB.values() for name in commands]
 
 OVERVIEW = """\
 usage: whichk COMMAND [ARGUMENTS]
@@ -68,9 +79,7 @@ def main(argv: list[str] | None = None) -> int:
     prepare_streams()
     name, *arguments = (sys.argv[1:] if argv is None else argv) or ["--help"]
     if name in ("-h", "--help", "help"):
-        print(
-            OVERVIEW.format(commands="\n".join(f"  {n:<12}{text}" for n, text in COMMANDS.items()))
-        )
+        print(_overview())
         return 0
     if name == "--version":
         print(f"whichk {__version__}")
@@ -112,6 +121,14 @@ def console_script() -> int:
             status = _fail(f"Stopped by an unexpected error.\n{traceback.format_exc()}", CRASHED)
     gc.freeze()  # spares a last search for garbage on the way out
     return status
+
+
+def _overview() -> str:
+    groups = (
+        "\n".join([job, *(f"  {name:<12}{summary}" for name, summary in commands.items())])
+        for job, commands in COMMANDS_BY_JOB.items()
+    )
+    return OVERVIEW.format(commands="\n\n".join(groups))
 
 
 def _dispatch(name: str, arguments: list[str]) -> int:

@@ -1,8 +1,10 @@
 """Data flows one way, and commands import only what they need."""
 
 import ast
+import re
 import subprocess
 import sys
+from itertools import chain
 
 import pytest
 
@@ -60,3 +62,11 @@ def test_commands_import_only_what_they_need():
             [sys.executable, "-c", script, command], capture_output=True, text=True, check=True
         )
         assert not modules & set(done.stdout.splitlines()[-1].split())
+
+
+def test_the_help_lists_each_command_once_under_a_job(cli):
+    jobs = re.findall(r"^(\w[\w ]+)\n((?:  \w+ .*\n)+)", cli("--help").out, re.MULTILINE)
+    listed = {job: re.findall(r"^  (\w+)", lines, re.MULTILINE) for job, lines in jobs}
+    files = [f for f in (ROOT / "cli").glob("*.py") if "\ndef run(" in f.read_text("utf-8")]
+    assert sorted(chain(*listed.values())) == sorted(file.stem for file in files)
+    assert listed["Choose k"][:2] == ["run", "picks"]
