@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..common.base import NOISE, Labels
+from ..common.base import NOISE, Floats, Labels
 from ..common.options import Count
 from ..geometry.neighbours.graphs import exactly, neighbours, spanning_tree
 from ..geometry.neighbours.spanning import Tree
@@ -85,8 +85,8 @@ def hdbscan(
     return {size: persistent_clusters(tree, size) for size in sizes}
 
 
-def _reachability(space: Space, min_samples: int) -> tuple[np.ndarray, Tree]:
-    """The radius at which each row is dense, counting itself, and the tree that joins such rows."""
+def _reachability(space: Space, min_samples: int) -> tuple[Floats, Tree]:
+    """Core distances, each row counting itself, and the tree of mutual reachability."""
     core = np.zeros(space.n)
     if min_samples > 1:
         core = neighbours(space, min_samples - 1).distances[:, -1]

@@ -13,7 +13,7 @@ from ..common.base import InputError, Labels, canonical, derive_seed, require_kn
 from ..common.combinations import Meaningless
 from ..common.options import plain
 from ..common.provenance import installed, source_hash
-from ..common.targets import instantiated, library_of, locate, targets_in
+from ..common.targets import OPAQUE, instantiated, library_of, locate, targets_in
 from ..geometry.labels import encode
 from ..geometry.metrics import METRICS_WITH_MEANS
 from ..geometry.space import Space
@@ -117,7 +117,7 @@ def choose_estimator(given: Any, metric: str) -> Choice:
     _follow_metric(kind, params, metric)
     for name in (k_parameter, *sweep):
         params.pop(name or "", None)
-    classifier = own.get("classifier", _mimic(kind, params))
+    classifier = own.get("classifier", _usual_classifier(kind, params))
     require_known("classifier", classifier, get_args(Classifier))
     seeded = [n for n in names if n.endswith("random_state") and (nested | params).get(n) is None]
     fit = Estimator(kind, params, k_parameter, sweep, seeded)
@@ -130,7 +130,7 @@ def choose_estimator(given: Any, metric: str) -> Choice:
         "classifier": classifier,
     }
     versions = _versions(kind, own.get("version", getattr(source, "version", None)), inner)
-    if "<object " in canonical(described):  # a parameter whose content we cannot see
+    if OPAQUE in canonical(described):  # a parameter whose content we cannot see
         versions = None
     method = Method(fit, classifier, ladder=None if k_parameter else fit.settings)
     name = own.get("name", kind.__name__)
@@ -152,7 +152,7 @@ def _follow_metric(kind: type, params: dict[str, Any], metric: str) -> None:
         raise Meaningless(f"{kind.__name__} cannot use metric={metric}. Try clusterer=kmedoids.")
 
 
-def _mimic(kind: type, params: Mapping[str, Any]) -> Classifier:
+def _usual_classifier(kind: type, params: Mapping[str, Any]) -> Classifier:
     by_centroid = kind.__name__ in CENTROID_BASED or params.get("linkage") == "ward"
     return "centroid" if by_centroid else "neighbour"
 
@@ -173,7 +173,7 @@ def _describe(value: Any) -> Any:
         return {type(value).__name__: _describe(value.get_params(deep=False))}
     if isinstance(value, type) and value.__module__ == "numpy":
         return value.__name__
-    return f"<object {getattr(value, '__qualname__', type(value).__qualname__)}>"
+    return f"{OPAQUE}{getattr(value, '__qualname__', type(value).__qualname__)}>"
 
 
 def _versions(kind: type, declared: Any, inner: Sequence[str]) -> dict[str, str] | None:

@@ -8,6 +8,7 @@ from ..common.base import Indices, Labels
 from ..common.options import Share
 from ..geometry.kernels.compiling import kernel
 from ..geometry.neighbours.density import shortest_tree
+from ..geometry.neighbours.spanning import find_root
 from ..geometry.space import Space
 from .linkage import cut
 from .registry import register_clusterer
@@ -55,13 +56,11 @@ def _merge(
     differences = 0  # of the sizes, summed over all pairs of clusters
     smallest, shortest_free, shortest_small = 1, 0, 0
     for merge in range(n - 1):
+        # The Gini index is `differences` / ((clusters - 1) * n).
         forced = differences > gini * (n - merge - 1) * n
         edge = shortest_small if forced else shortest_free
         while True:
-            x, y = a[edge], b[edge]
-            while parents[x] != x or parents[y] != y:
-                parents[x], parents[y] = parents[parents[x]], parents[parents[y]]
-                x, y = parents[x], parents[y]
+            x, y = find_root(parents, a[edge]), find_root(parents, b[edge])
             if x != y and (not forced or min(sizes[x], sizes[y]) == smallest):
                 break
             edge += 1

@@ -85,7 +85,7 @@ def quick_kmeans(
     """Each k by itself, with the effort of about `starts` starts: half of it goes into swaps."""
     effort = min(starts, restarts)
     fit = partial(_fit_apart, -(-effort // 2), effort // 2, LARGE_TOLERANCE)
-    return _precisely(space, ks, seed, {}, fit)
+    return _fit_in_layouts(space, ks, seed, {}, fit)
 
 
 def _seconds(n: int, m: int, ks: Sequence[int]) -> float:
@@ -129,21 +129,21 @@ def kmeans(
         few.add(CHAINED)
     if few:
         chain = range(max(k for k in fits if k < max(min(few), 2)) + 1, max(few) + 1)
-        fits = _precisely(space, chain, seed, fits, partial(_fit_chain, restarts))
-    fits = _precisely(space, many, seed, fits, partial(_fit_short_chains, restarts))
+        fits = _fit_in_layouts(space, chain, seed, fits, partial(_fit_chain, restarts))
+    fits = _fit_in_layouts(space, many, seed, fits, partial(_fit_short_chains, restarts))
     return {k: fits[k] for k in ks}
 
 
-def _precisely(
+def _fit_in_layouts(
     space: Space, ks: Sequence[int], seed: int, known: Mapping[int, Labels], fit: _Fit
 ) -> dict[int, Labels]:
     """`known` and the fits for `ks`, each in the fastest layout that can resolve its clusters."""
     fits, todo = dict(known), np.array(ks, int)
     for points, pack, least_spread in layouts(space) if len(todo) else ():
-        rows = sample = _weighed(pack(points), space, slice(None))
+        rows = sample = _with_weights(pack(points), space, slice(None))
         if space.n > SAMPLE_ROWS:
             some = sample_rows(space.n, SAMPLE_ROWS, seed, "starts")
-            sample = _weighed(pack(points[some]), space, some)
+            sample = _with_weights(pack(points[some]), space, some)
         labels, inertias = fit(_Packed(rows, sample, seed), todo, fits)
         fits.update(zip(todo.tolist(), labels))
         if not len(todo := todo[inertias < least_spread * space.n]):
@@ -151,7 +151,7 @@ def _precisely(
     return fits
 
 
-def _weighed(rows: Any, space: Space, some: Indices | slice) -> Any:
+def _with_weights(rows: Any, space: Space, some: Indices | slice) -> Any:
     return rows if space.weights is None else weighted(rows, space.weights[some])
 
 

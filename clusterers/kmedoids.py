@@ -47,7 +47,7 @@ def kmedoids(
     def fit(k: int) -> Labels:
         draws = generator(seed, "medoids", k).random((restarts, k))
         medoids, changes = np.empty((restarts, k), int), aligned((k + 1, WIDTH))
-        costs = [_search(distances, tiles, *start, changes) for start in zip(draws, medoids)]
+        costs = [_faster_pam(distances, tiles, *start, changes) for start in zip(draws, medoids)]
         best = np.sort(medoids[int(np.argmin(costs))])
         if len(rows) == space.n:
             return _ties_to_the_first_cluster(distances[best])
@@ -69,19 +69,22 @@ def _ties_to_the_first_cluster(distances: Floats) -> Labels:
 
 
 @kernel
-def _search(
+def _faster_pam(
     distances: Floats, tiles: Floats, draws: Floats, medoids: Indices, changes: Floats
 ) -> float:
     """Choose `medoids`, swap them for other rows until no swap helps, and return the cost."""
     n, k = len(distances), len(medoids)
     owner, first, second = np.empty(n, np.int64), np.empty(n), np.empty(n)
     for c in range(k):  # each with probability proportional to the distance to those before
-        target, row = draws[c] * (_rank(distances, medoids, c, owner, first, second) if c else n), 0
+        target, row = (
+            draws[c] * (_nearest_two(distances, medoids, c, owner, first, second) if c else n),
+            0,
+        )
         while row < n - 1 and target >= (first[row] if c else 1):
             target -= first[row] if c else 1
             row += 1
         medoids[c] = row
-    cost, t, untried = _rank(distances, medoids, k, owner, first, second), 0, len(tiles)
+    cost, t, untried = _nearest_two(distances, medoids, k, owner, first, second), 0, len(tiles)
     while untried:
         # For 64 candidates at once: what each gains by joining, in changes[k], and what is lost
         # beyond that if the medoid c leaves, in changes[c].
@@ -97,21 +100,18 @@ def _search(
         leaving, joining, least = -1, 0, -1e-10 * cost
         for c in range(k):
             for lane in range(min(WIDTH, n - t * WIDTH)):
-                if changes[c, lane] + changes[k, lane] < least:
-                    leaving, joining, least = (
-                        c,
-                        t * WIDTH + lane,
-                        changes[c, lane] + changes[k, lane],
-                    )
+                change = changes[c, lane] + changes[k, lane]
+                if change < least:
+                    leaving, joining, least = c, t * WIDTH + lane, change
         t, untried = (t + 1) % len(tiles), untried - 1
         if leaving >= 0:
             medoids[leaving], untried = joining, len(tiles)
-            cost = _rank(distances, medoids, k, owner, first, second)
+            cost = _nearest_two(distances, medoids, k, owner, first, second)
     return cost
 
 
 @kernel
-def _rank(
+def _nearest_two(
     distances: Floats, medoids: Indices, count: int, owner: Indices, first: Floats, second: Floats
 ) -> float:
     """Find each row's nearest two of the first `count` medoids, and return the cost."""

@@ -1,4 +1,4 @@
-"""HDBSCAN's choice of clusters from a spanning tree."""
+"""HDBSCAN's excess-of-mass selection (Campello, Moulavi and Sander 2013) on a spanning tree."""
 
 import numpy as np
 

@@ -44,7 +44,7 @@ def spectral(
 
 
 def _whole_components(space: Space, count: int, ks: Sequence[int]) -> dict[int, Labels]:
-    """While the graph has k pieces or more, its eigenvectors cannot choose: the nearest merge."""
+    """While the graph has k components or more, its eigenvectors cannot choose: the nearest merge."""
     rows, bridges = neighbour_graph(space, count).rows, shortest_tree(space)
     edges = edges_to(rows, np.full(rows.shape, -1.0))
     in_order = bridges._replace(lengths=np.arange(space.n - 1.0))
@@ -58,6 +58,7 @@ def _by_direction(vectors: Floats) -> Labels:
     (n, k), vectors = vectors.shape, np.asfortranarray(vectors)
     squares = np.einsum("ij,ij->i", vectors, vectors)
     unit = vectors / np.sqrt(squares + 1e-300)[:, None]
+    # QR with column pivoting picks the rows; their polar factor turns them onto the axes.
     pivots, basis = [], np.zeros((k, k))
     for c in range(k):
         pivots.append(squares.argmax())

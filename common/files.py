@@ -22,7 +22,7 @@ _DESCRIPTORS = re.compile(r"/dev/fd|/proc/.+/fd")
 
 @contextmanager
 def replacing(path: AnyPath, inputs: Inputs = ()) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` once the block has ended without an error.
+    """An atomic write: the file replaces `path` once the block has ended without an error.
 
     It is no more readable than `inputs`, nor than the file that it replaces. A link is followed,
     and a pipe or a device is written to directly.
@@ -84,7 +84,7 @@ def _readers(path: Path, group: int) -> int:
     # Under an access list, the group's bits are a ceiling for those named in it, not a grant.
     if status.st_gid != group or _has_access_list(path):
         by_group = by_others = by_group and by_others
-    return _OWNER | _GROUP * by_group | _OTHERS * by_others
+    return _OWNER | (_GROUP if by_group else 0) | (_OTHERS if by_others else 0)
 
 
 def _has_access_list(path: Path) -> bool:

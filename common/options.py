@@ -61,11 +61,8 @@ def checked(value: Any, hint: Any, what: str) -> Any:
     choices = get_args(hint) if get_origin(hint) in (Union, types.UnionType) else (hint,)
     for choice in choices:
         if _fits(value, choice):
-            return (
-                float(value)
-                if float in (choice, *get_args(choice)[:1]) and _is_number(value)
-                else value
-            )
+            wants_float = float in (choice, *get_args(choice)[:1])  # plain or annotated
+            return float(value) if wants_float and _is_number(value) else value
     wanted = " or ".join(map(_describe, choices))
     raise InputError(f"{what} must be {wanted}, not {canonical(value)[:60]}.")
 
@@ -96,6 +93,7 @@ def plain(value: Any, other: Callable[[Any], Any] = repr) -> Any:
 
 
 def _is_number(value: Any) -> bool:
+    """Booleans are not, and nor is NaN, which alone differs from itself."""
     return isinstance(value, int | float) and not isinstance(value, bool) and value == value
 
 

@@ -90,11 +90,8 @@ def as_target(value: Any) -> Any:
     if callable(value) and _is_at(path := _path(value), value):
         return {TARGET: path, "_partial_": True}
     name = getattr(value, "__qualname__", type(value).__qualname__)
-    return (
-        f"{OPAQUE}{name}>"
-        if hasattr(value, "columns")
-        else plain(value, lambda _: f"{OPAQUE}{name}>")
-    )
+    opaque = f"{OPAQUE}{name}>"
+    return opaque if hasattr(value, "columns") else plain(value, lambda _: opaque)
 
 
 def _path(code: Any) -> str:

@@ -64,12 +64,12 @@ def pca(points: Points, count: int | None = None, *, rough: bool = False) -> Pri
     quick_side = WHOLE_SIDE if isinstance(points, np.ndarray) and not rough else ROUGH_WHOLE_SIDE
     whole = count is None or min(n, m) <= max(quick_side, count + 1)
     if whole:
-        products = _row_products(points, centre) if m > n else _column_products(points, centre)
+        products = _gram_matrix(points, centre) if m > n else _scatter_matrix(points, centre)
         values, vectors = _descending(*np.linalg.eigh(products))
     else:
         assert count is not None
         centred = _Centred(points, centre)
-        solve = _rough_eigenpairs if rough else _leading_eigenpairs
+        solve = _randomised_eigenpairs if rough else _lanczos_eigenpairs
         values, vectors = solve(lambda v: centred.transposed_times(centred.times(v)), m, count)
     kept = np.flatnonzero(values > max(values[0], 0) * 1e-14 * min(n, m))[:count]
     return PrincipalComponents(points, centre, values[kept], vectors[:, kept], whole and m > n)
@@ -93,7 +93,7 @@ def classical_scaling(distances: Floats, count: int, *, rough: bool = False) -> 
     products -= (means - means.mean())[:, None]
     products *= -0.5
     if rough and len(products) > max(ROUGH_WHOLE_SIDE, count):
-        values, vectors = _rough_eigenpairs(products.__matmul__, len(products), count)
+        values, vectors = _randomised_eigenpairs(products.__matmul__, len(products), count)
     else:
         values, vectors = _descending(*np.linalg.eigh(products))
     real = values[values > 1e-10 * max(values[0], 0)]
@@ -123,11 +123,11 @@ def _blocks(points: Points, centre: Floats) -> Iterator[Floats]:
         yield as_array(points[start : start + step]) - centre
 
 
-def _column_products(points: Points, centre: Floats) -> Floats:
+def _scatter_matrix(points: Points, centre: Floats) -> Floats:
     return np.asarray(sum(block.T @ block for block in _blocks(points, centre)))
 
 
-def _row_products(points: Points, centre: Floats) -> Floats:
+def _gram_matrix(points: Points, centre: Floats) -> Floats:
     if isinstance(points, np.ndarray):
         centred = points - centre
         return centred @ centred.T
@@ -140,7 +140,7 @@ def _descending(values: Floats, vectors: Floats) -> tuple[Floats, Floats]:
     return values[::-1], vectors[:, ::-1]
 
 
-def _leading_eigenpairs(
+def _lanczos_eigenpairs(
     multiply: Callable[[Floats], Floats], size: int, count: int
 ) -> tuple[Floats, Floats]:
     from scipy.sparse.linalg import LinearOperator, eigsh
@@ -151,7 +151,7 @@ def _leading_eigenpairs(
     return _descending(*eigsh(LinearOperator((size, size), multiply, dtype=float), count, v0=start))
 
 
-def _rough_eigenpairs(
+def _randomised_eigenpairs(
     multiply: Callable[[Floats], Floats], size: int, count: int
 ) -> tuple[Floats, Floats]:
     """Those of greatest magnitude, by subspace iteration (Halko, Martinsson and Tropp 2011)."""

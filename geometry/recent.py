@@ -15,11 +15,11 @@ from .space import Space
 Result = TypeVar("Result")
 
 BUDGET = 48_000_000  # bytes for each space
-_ENTRY_BYTES = 400
+_ENTRY_BYTES = 400  # allowed for the Python objects around each array
 
 
 class Recent:
-    """Keeps the values that were asked for last, up to `budget` bytes."""
+    """A least-recently-used (LRU) cache of up to `budget` bytes."""
 
     def __init__(self, budget: int = BUDGET) -> None:
         self.budget, self.used = budget, 0

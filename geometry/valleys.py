@@ -54,12 +54,13 @@ class Valleys:
         left, right = np.maximum.accumulate(windows), np.maximum.accumulate(windows[::-1])[::-1]
         middle = slice(BINS // 2 - width // 2, 3 * BINS // 2 - width // 2)
         peaks, floors = np.minimum(left, right)[middle], windows[middle]
+        # Anscombe's (1948) transform, scaled so that a difference of counts has variance 1.
         errors = np.sqrt(2 * peaks + 0.75) - np.sqrt(2 * floors + 0.75)
         return errors.max(axis=0), ((peaks - floors) / (peaks + floors + 3)).max(axis=0)
 
 
 def valleys(points: Floats, stack: Stack, shape: Shapes, rivals: Indices | None = None) -> Valleys:
-    """Along Fisher's direction. By default, a rival is the cluster that is least separated."""
+    """Along Fisher's linear discriminant. By default, a rival is the least separated cluster."""
     rivals = _closest_rivals(stack, shape) if rivals is None else rivals
     lines = shape.means[rivals] - shape.means
     own, other = shape.covariances, shape.covariances[rivals]

@@ -84,7 +84,7 @@ def _fill_medians(
 
 
 def online(dissimilarity: Dissimilarity, centres: Floats, order: Indices) -> Floats:
-    """The representatives after one pass, in which each row pulls the nearest towards itself."""
+    """One pass of online k-means (MacQueen 1967): each row pulls the nearest centre its way."""
     moved = centres.copy()
     kinds = (
         dissimilarity.distance == "city",

@@ -40,7 +40,9 @@ class Starter:
     def start(self, init: Init, k: int) -> Floats:
         if init in ("random", "kmeans++"):
             rng = generator(self.seed, init, k, self.restart)
-            rows = rng.choice(self.space.n, k, False) if init == "random" else self._spread(rng, k)
+            rows = (
+                rng.choice(self.space.n, k, False) if init == "random" else self._plus_plus(rng, k)
+            )
             return self.dissimilarity.points[rows]
         if init == "diana":
             return self._divide(k, self._splinter, _greatest(lambda rows: self._reach(rows)[1]))
@@ -49,8 +51,8 @@ class Starter:
         split = self._halve_at_random if init == "xmeans" else self._halve_along_axis
         return self._divide(k, split, self._best_rated(split))
 
-    def _spread(self, rng: np.random.Generator, k: int) -> list[int]:
-        """Rows drawn in proportion to their squared distance from the nearest one before."""
+    def _plus_plus(self, rng: np.random.Generator, k: int) -> list[int]:
+        """k-means++ (Arthur and Vassilvitskii 2007): rows drawn by their squared distance."""
         rows, nearest = [int(rng.integers(self.space.n))], np.inf
         while len(rows) < k:
             distances = self.dissimilarity.to_rows(self.dissimilarity.points[rows[-1:]])[0]
@@ -104,9 +106,8 @@ class Starter:
 
     def _cut(self, rows: Indices) -> Indices:
         """The rows beyond the mean on the first principal axis; of equal rows, the last."""
-        beyond = (self.dissimilarity.points[rows] - self._scatter(rows).centroids) @ self._axis(
-            rows
-        ) > 0
+        centred = self.dissimilarity.points[rows] - self._scatter(rows).centroids
+        beyond = centred @ self._axis(rows) > 0
         return rows[beyond] if 0 < beyond.sum() < len(rows) else rows[-1:]
 
     def _reach(self, rows: Indices) -> tuple[Floats, float]:
@@ -137,6 +138,8 @@ class Starter:
         return self._of_cluster(rows, compute, "splinter", self.dissimilarity.distance)
 
     def _halve_at_random(self, rows: Indices) -> Indices:
+        """X-means (Pelleg and Moore 2000): two centres, set apart in a random direction."""
+
         def offset() -> Floats:
             rng = generator(self.seed, "xmeans", self.restart, int(rows[0]), len(rows))
             direction = rng.normal(size=self.space.m)
@@ -146,6 +149,7 @@ class Starter:
         return self._halve(rows, offset, "xmeans", self.seed, self.restart)
 
     def _halve_along_axis(self, rows: Indices) -> Indices:
+        """G-means (Hamerly and Elkan 2003). A Gaussian's halves have means at ±σ√(2/π)."""
         return self._halve(rows, lambda: self._axis(rows) * math.sqrt(2 / math.pi), "gmeans")
 
     def _halve(self, rows: Indices, offset: Callable[[], Floats], *what: object) -> Indices:

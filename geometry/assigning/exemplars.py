@@ -24,22 +24,23 @@ def exemplars(
 ) -> dict[str, Array] | None:
     if not space.has_coordinates:
         return None
-    by_centroid, groups, owners = classifier in ("centroid", "dlda") and space.has_means, [], []
+    by_centroid = classifier in ("centroid", "dlda") and space.has_means
     sizes = cluster_sizes(labels)
     if by_centroid and len(storable) and sizes.min() >= FEWEST_IN_A_MEAN:
         centroids = scatter(space.held, labels, len(sizes), space.weights).centroids
         return {"points": centroids, "labels": np.arange(len(sizes))}
+    groups, owners = [], []
     for cluster, rows in enumerate(members(labels)):
         stored = np.intersect1d(rows, storable, assume_unique=True)
         if by_centroid and len(rows) >= FEWEST_IN_A_MEAN:
             found = [rows]
         elif classifier == "neighbour":  # the stored rows stand for themselves
-            found = near_groups(space, _spread(rows), POINTS_PER_CLUSTER - len(stored))
+            found = near_groups(space, _thinned(rows), POINTS_PER_CLUSTER - len(stored))
         elif len(stored):
-            some = _spread(stored)
+            some = _thinned(stored)
             found = [some[medoids(space, some, {1: np.zeros(len(some), int)})[0]]]
         else:
-            found = near_groups(space, _spread(rows), 1)
+            found = near_groups(space, _thinned(rows), 1)
         groups += found
         owners += [cluster] * len(found)
     points = [group_mean(space.held[rows], blur=not len(storable)) for rows in groups]
@@ -59,7 +60,8 @@ def near_groups(space: Space, rows: Indices, most: int) -> list[Indices]:
     return [group for half in halves for group in near_groups(space, half, most // 2)]
 
 
-def _spread(rows: Indices) -> Indices:
+def _thinned(rows: Indices) -> Indices:
+    """A systematic sample of at most `MOST_EXAMINED`."""
     return rows[:: -(-len(rows) // MOST_EXAMINED)]
 
 

@@ -132,7 +132,7 @@ class Patterns(NamedTuple):
 
 def _patterns(statistics: Floats, weights: Floats) -> Patterns:
     whole_rows = statistics.view(f"V{statistics.strides[0]}").ravel()
-    _, firsts, of_rows = np.unique(whole_rows, True, True)
+    _, firsts, of_rows = np.unique(whole_rows, return_index=True, return_inverse=True)
     counts = np.bincount(of_rows, weights)
     return Patterns(statistics[firsts], statistics[firsts] * counts[:, None], of_rows)
 
@@ -240,24 +240,27 @@ class _Fitter:
     ) -> tuple[Floats, Floats]:
         """EM with an extrapolation after every two steps (SQUAREM; Varadhan and Roland 2008)."""
         sums, fits = sums.copy(), np.full(len(sums), -np.inf)
-        going, longest = np.arange(len(sums)), np.full(len(sums), 2.0)
+        active, longest = np.arange(len(sums)), np.full(len(sums), 2.0)
         for _ in range(rounds):
-            start = sums[going]
+            start = sums[active]
             first, before = self._step(start, patterns)
             second, plain = self._step(first, patterns)
-            stride, bend = first - start, second - 2 * first + start
-            ratios = (stride**2).sum(axis=(1, 2)) / ((bend**2).sum(axis=(1, 2)) + 1e-300)
-            step_lengths = np.sqrt(ratios).clip(1, longest[going])[:, None, None]
+            change, curvature = first - start, second - 2 * first + start
+            ratios = (change**2).sum(axis=(1, 2)) / ((curvature**2).sum(axis=(1, 2)) + 1e-300)
+            step_lengths = np.sqrt(ratios).clip(1, longest[active])[:, None, None]
             extrapolated = np.maximum(
-                start + 2 * step_lengths * stride + step_lengths**2 * bend, second / 10
+                start + 2 * step_lengths * change + step_lengths**2 * curvature, second / 10
             )
             third, accelerated = self._step(extrapolated, patterns)
             better = accelerated >= plain
-            sums[going] = np.where(better[:, None, None], third, second)
-            longest[going] = np.maximum(step_lengths[:, 0, 0] * np.where(better, 4, 0.5), 2)
-            previous, fits[going] = np.minimum(fits[going], before), np.maximum(plain, accelerated)
-            going = going[fits[going] - previous > tolerance * patterns.mass]
-            if not len(going):
+            sums[active] = np.where(better[:, None, None], third, second)
+            longest[active] = np.maximum(step_lengths[:, 0, 0] * np.where(better, 4, 0.5), 2)
+            previous, fits[active] = (
+                np.minimum(fits[active], before),
+                np.maximum(plain, accelerated),
+            )
+            active = active[fits[active] - previous > tolerance * patterns.mass]
+            if not len(active):
                 break
         return sums, fits
 

@@ -14,7 +14,7 @@ from ..neighbours.spanning import find_root
 from ..sampling import generator
 
 ITERATIONS = 3
-RUNS = 2_000
+RUNS = 2_000  # the most runs of consecutive nodes that are shuffled
 LEAST_GAIN = 1e-9  # of a node's degree, so that rounding moves no node back and forth
 
 
@@ -67,7 +67,7 @@ def _renumbered(labels: Indices) -> tuple[Indices, int]:
 
 
 def _improved(network: Network, labels: Indices, price: float, rng: np.random.Generator) -> Indices:
-    """Move nodes, merge connected parts of each community into nodes, and begin again.
+    """One iteration: local moving, refinement and aggregation, until no nodes merge.
 
     Two nodes in one community gain the weight between them, less `price` times their degrees.
     """
@@ -84,21 +84,21 @@ def _improved(network: Network, labels: Indices, price: float, rng: np.random.Ge
         parts, size = _renumbered(parts)
         if size == n:
             parts, size = labels, count
-        network, nodes = _merged(network, parts, size), parts[nodes]
+        network, nodes = _aggregated(network, parts, size), parts[nodes]
         labels, finer = np.empty(size, np.uint32), labels
         labels[parts] = finer
 
 
-def _merged(network: Network, parts: Indices, size: int) -> Network:
+def _aggregated(network: Network, parts: Indices, size: int) -> Network:
     starts, degrees = np.zeros(size + 1, np.uint32), np.bincount(parts, network.degrees)
     merged = Network(starts, np.empty_like(network.others), np.empty_like(network.weights), degrees)
-    _merge_edges(network, parts, merged)
+    _aggregate_edges(network, parts, merged)
     return merged._replace(others=merged.others[: starts[-1]], weights=merged.weights[: starts[-1]])
 
 
 @kernel
 def _move_nodes(network: Network, labels: Indices, price: float, queue: Indices) -> None:
-    """Move each node where it gains most. Those that it leaves behind then get another turn."""
+    """Fast local moving: each node goes where it gains most, and those left behind queue again."""
     starts, others, weights, degrees = network
     n = len(labels)
     volumes, sizes, links = np.zeros(n), np.zeros(n, np.int32), np.zeros(n)
@@ -172,7 +172,7 @@ def _refine(
 
 
 @kernel
-def _merge_edges(network: Network, parts: Indices, merged: Network) -> None:
+def _aggregate_edges(network: Network, parts: Indices, merged: Network) -> None:
     starts, others, weights, _ = network
     size = len(merged.degrees)
     first, following = np.full(size, -1), np.empty(len(parts), np.int64)  # each part's nodes

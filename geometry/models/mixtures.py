@@ -56,6 +56,7 @@ class Fit:
 
     @property
     def icl(self) -> float:
+        """The integrated completed likelihood (Biernacki, Celeux and Govaert 2000), as `bic`."""
         return self.bic + 2 * self.doubt
 
 
@@ -110,6 +111,7 @@ class MixtureRows:
         return np.concatenate(labels)
 
     def _maximise(self, shares: Floats, origins: Floats, shrinkage: float) -> Mixture:
+        """The M step. `shares` are the responsibilities, and `origins` lie near the means."""
         k, m = origins.shape
         sizes, shifts = np.full(k, 1e-10), np.zeros((k, m))
         squares = np.zeros((k, m, 1 if self.diagonal else m))
@@ -143,7 +145,7 @@ class MixtureRows:
 
 
 def _expect(mixture: Mixture, tiles: Floats, weights: Floats, shares: Floats) -> Fit:
-    """Also fills `shares[tile, component, lane]` with each row's posteriors, times its weight."""
+    """The E step. It fills `shares[tile, component, lane]` with the weighted responsibilities."""
     whiteners = mixture.whiteners
     scales = whiteners[:, :, 0] if whiteners.shape[2] == 1 else whiteners.diagonal(0, 1, 2)
     constants = np.log(mixture.weights) + np.log(scales / math.sqrt(2 * math.pi)).sum(axis=1)

@@ -1,4 +1,4 @@
-"""The data as a landscape: dense peaks, and the passes over which they are joined."""
+"""The merge tree of a nearest-neighbour density: its peaks, and the passes (saddles) between."""
 
 from dataclasses import dataclass
 
@@ -11,7 +11,7 @@ from ..stacks import Stack
 from ..ties import TIE, ascending, first_least
 from .graphs import SHARED_NEIGHBOURS, neighbours, spanning_tree
 from .searching import Neighbours
-from .spanning import Tree, edges_to, joined
+from .spanning import Tree, edges_to, find_root, joined
 
 
 def nearby(space: Space, count: int) -> Neighbours:
@@ -22,6 +22,7 @@ def nearby(space: Space, count: int) -> Neighbours:
 
 
 def shortest_tree(space: Space) -> Tree:
+    """The minimum spanning tree, computed once for each space."""
     return space.cached("spanning tree", lambda: spanning_tree(space))
 
 
@@ -39,7 +40,7 @@ class Landscape:
 
     @property
     def heights(self) -> Floats:
-        """By edge: how far the lesser peak lies below it."""
+        """By edge: the persistence of the lesser peak, which is how far it lies below the edge."""
         return self.tree.lengths - self.levels[self.peaks].max(axis=1)
 
 
@@ -86,22 +87,19 @@ def _flood(
     peaks: Indices,
     masses: Floats,
 ) -> None:
-    joined = 0
+    merge = 0
     for edge in order:
-        x, y = a[edge], b[edge]
-        while parents[x] != x or parents[y] != y:
-            parents[x], parents[y] = parents[parents[x]], parents[parents[y]]
-            x, y = parents[x], parents[y]
+        x, y = find_root(parents, a[edge]), find_root(parents, b[edge])
         if x != y:
             if levels[y] < levels[x] - TIE:  # a group's root is its peak
                 x, y = y, x
             level = edge_levels[edge]
-            masses[joined] = min(sizes[x] * level - sums[x], sizes[y] * level - sums[y])
-            used[joined], peaks[joined, 0], peaks[joined, 1] = edge, x, y
+            masses[merge] = min(sizes[x] * level - sums[x], sizes[y] * level - sums[y])
+            used[merge], peaks[merge, 0], peaks[merge, 1] = edge, x, y
             parents[y] = x
             sizes[x] += sizes[y]
             sums[x] += sums[y]
-            joined += 1
+            merge += 1
 
 
 @dataclass(frozen=True)

@@ -163,6 +163,7 @@ def _minimum_outgoing(
 
 @kernel
 def find_root(parents: Indices, i: int) -> int:
+    """The find of union-find, with path halving."""
     while parents[i] != i:
         parents[i] = parents[parents[i]]
         i = parents[i]

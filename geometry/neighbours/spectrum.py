@@ -78,11 +78,12 @@ def spectrum(space: Space, neighbours: int, count: int) -> Spectrum:
     """At least the `count` lowest eigenpairs of the normalised Laplacian, or all that it has."""
     count = min(math.ceil(count / EIGENPAIRS) * EIGENPAIRS, space.n)
     return space.cached(
-        ("spectrum", neighbours, count), lambda: _lowest(neighbour_graph(space, neighbours), count)
+        ("spectrum", neighbours, count),
+        lambda: _lowest_eigenpairs(neighbour_graph(space, neighbours), count),
     )
 
 
-def _lowest(graph: Graph, count: int) -> Spectrum:
+def _lowest_eigenpairs(graph: Graph, count: int) -> Spectrum:
     """Subspace iteration with Chebyshev filters. Unlike Lanczos, it finds repeated eigenvalues."""
     n, scales = len(graph.rows), graph.degrees**-0.5
     graph = Graph(graph.rows, graph.weights * scales[:, None] * scales[graph.rows])
@@ -91,7 +92,7 @@ def _lowest(graph: Graph, count: int) -> Spectrum:
     bound, damping = 0.3, 0.0
     for _ in range(20):
         if not exact:
-            vectors, gain = _filtered(graph, vectors, bound)
+            vectors, gain = _chebyshev_filtered(graph, vectors, bound)
         image = np.zeros_like(vectors)
         _step(*graph, vectors, -1.0, 1.0, image)
         values, turn = np.linalg.eigh(vectors.T @ image)
@@ -106,7 +107,7 @@ def _lowest(graph: Graph, count: int) -> Spectrum:
     return Spectrum(values[:count].clip(0), vectors[:, :count])
 
 
-def _filtered(graph: Graph, vectors: Floats, bound: float) -> tuple[Floats, float]:
+def _chebyshev_filtered(graph: Graph, vectors: Floats, bound: float) -> tuple[Floats, float]:
     """An orthonormal basis with eigenvalues above `bound` damped, and the log of the gain at 0."""
     centre, radius = 1 + bound / 2, 1 - bound / 2
     growth = math.acosh(centre / radius)
