@@ -58,7 +58,7 @@ def _by_direction(vectors: Floats) -> Labels:
     (n, k), vectors = vectors.shape, np.asfortranarray(vectors)
     squares = np.einsum("ij,ij->i", vectors, vectors)
     unit = vectors / np.sqrt(squares + 1e-300)[:, None]
-    # QR with column pivoting picks the rows; their polar factor turns them onto the axes.
+    # QR with column pivoting picks the rows; their polar factor gives the directions.
     pivots, basis = [], np.zeros((k, k))
     for c in range(k):
         pivots.append(squares.argmax())

@@ -255,10 +255,8 @@ class _Fitter:
             better = accelerated >= plain
             sums[active] = np.where(better[:, None, None], third, second)
             longest[active] = np.maximum(step_lengths[:, 0, 0] * np.where(better, 4, 0.5), 2)
-            previous, fits[active] = (
-                np.minimum(fits[active], before),
-                np.maximum(plain, accelerated),
-            )
+            previous = np.minimum(fits[active], before)
+            fits[active] = np.maximum(plain, accelerated)
             active = active[fits[active] - previous > tolerance * patterns.mass]
             if not len(active):
                 break
