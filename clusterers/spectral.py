@@ -44,7 +44,7 @@ def spectral(
 
 
 def _whole_components(space: Space, count: int, ks: Sequence[int]) -> dict[int, Labels]:
-    """While the graph has k components or more, its eigenvectors cannot choose: the nearest merge."""
+    """With k components or more in the graph, its eigenvectors cannot choose: the nearest merge."""
     rows, bridges = neighbour_graph(space, count).rows, shortest_tree(space)
     edges = edges_to(rows, np.full(rows.shape, -1.0))
     in_order = bridges._replace(lengths=np.arange(space.n - 1.0))
