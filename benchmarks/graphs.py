@@ -26,8 +26,8 @@ RESOLUTIONS = [0.1, 0.2, 0.4, 0.6, 0.8, 1.0, 1.5, 2.0]
 OTHERS = 14  # neighbours, not counting the row itself
 
 
-def touching(n, m, k=20, rank=24):
-    """Clusters that touch, near a subspace."""
+def noisy_subspace(n, m, k=20, rank=24):
+    """Clusters that touch, on `rank` orthonormal axes, with faint noise in every column."""
     rng = np.random.default_rng(0)
     scores = 0.9 * rng.normal(size=(k, rank))[rng.integers(k, size=n)] + rng.normal(size=(n, rank))
     return scores @ np.linalg.qr(rng.normal(size=(m, rank)))[0].T + 0.1 * rng.normal(size=(n, m))
@@ -60,7 +60,7 @@ def worst_ratio(graph, ours, theirs):
 
 
 def leiden_at_scale(n=70_000):
-    X = touching(n, 45)
+    X = noisy_subspace(n, 45)
 
     def ours(X):
         with using_threads(None):
@@ -84,7 +84,7 @@ def leiden_at_scale(n=70_000):
 def leiden_on_real_graphs(folder):
     """`folder` has tables named *.csv.gz, with a column `label`. Small ones are skipped."""
     ours, theirs, ratios = 0.0, 0.0, []
-    leiden_labels(affinities(make_space(touching(100, 45))), 1.0, 0)
+    leiden_labels(affinities(make_space(noisy_subspace(100, 45))), 1.0, 0)
     for path in sorted(Path(folder).glob("*.csv.gz")) if folder else []:
         table = pd.read_csv(path).drop(columns="label").select_dtypes("number").dropna()
         if len(table) >= 500 and table.shape[1]:
@@ -104,9 +104,9 @@ def graph_recall(n=50_000):
         with using_threads(None):
             return neighbours(make_space(X), OTHERS).rows
 
-    by_pynndescent(touching(5_000, 45))
+    by_pynndescent(noisy_subspace(5_000, 45))
     for name, X in {
-        "touching clusters": touching(n, 45),
+        "touching clusters": noisy_subspace(n, 45),
         "noise": data("noise", n, 45),
         "a plane": data("noise", n, 2),
     }.items():
@@ -129,7 +129,7 @@ def hdbscan_at_scale(n=60_000):
     theirs = HDBSCAN(min_cluster_size=100, min_samples=4).fit_predict
     for name, X in (
         ("blobs", data("blobs", n, 50)),
-        ("touching clusters", touching(n, 50)),
+        ("touching clusters", noisy_subspace(n, 50)),
         ("blobs", data("blobs", n, 2)),
     ):
         by_hdbscan(X[:9_000]), theirs(X[:5_000])

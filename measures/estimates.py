@@ -36,7 +36,7 @@ def stratified_rows(p: Partition, size: int) -> Indices:
 
 
 def jackknife(statistic: Callable[[Indices], float], labels: Labels, sizes: Indices) -> float:
-    """The standard error of `statistic(kept rows)` on a stratified sample, by dropping groups."""
+    """The delete-a-group jackknife's standard error of `statistic(kept rows)`, within strata."""
     # A cluster that is in the sample whole adds no sampling error.
     whole = (np.bincount(labels, minlength=len(sizes)) == sizes)[labels]
     groups = np.arange(len(labels)) % JACKKNIFE_GROUPS

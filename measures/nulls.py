@@ -45,7 +45,7 @@ def log_spread(space: Space, null: Null) -> float:
     """About how much the log of the total sum of squares varies between references."""
     variances = _variances(space, null)
     shares = variances / variances.sum()
-    kurtosis = 3.0 if null == "gaussian" else 1.8
+    kurtosis = 3.0 if null == "gaussian" else 1.8  # of a normal and of a uniform variable
     return math.sqrt((kurtosis - 1) * float(shares @ shares) / space.n)
 
 
@@ -53,7 +53,7 @@ def _variances(space: Space, null: Null) -> Floats:
     if null in ("gaussian", "matched"):
         return space.principal_squares / space.n
     low, high = _box(space, null)
-    return (high - low) ** 2 / 12
+    return (high - low) ** 2 / 12  # the variance of a uniform variable
 
 
 def _box(space: Space, null: Null) -> tuple[Floats, Floats]:

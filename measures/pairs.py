@@ -194,5 +194,6 @@ def _sum_distances(
 
 
 def _least_mean(sums: RowSums) -> float:
+    """The least mean distance of a row to its own cluster or, for a singleton, the nearest."""
     others = sums.sizes[sums.labels] - 1
     return float(np.where(others > 0, sums.own / np.maximum(others, 1), sums.nearest).min())

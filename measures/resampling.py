@@ -19,6 +19,8 @@ from .settings import Setting
 from .sweep import Method, Sweep
 from .workload import CALL, STEP, Workload
 
+QUICK_FIT_SHARE = 0.35  # about how much of a full fit's time a quick fit takes
+
 
 def default_sample_size(columns: int) -> int:
     """The most rows that are resampled: 5,000, falling to 1,000 for 1,000 columns."""
@@ -46,12 +48,12 @@ def refit_memory(load: Workload) -> float:
 def refit_seconds(load: Workload, count: float, share: float, quick: bool = False) -> float:
     """The time of `count` refits, each on a `share` of the resampled rows."""
     rows = math.ceil(share * resampled_rows(load))
-    fit = load.fit_seconds(rows, min(load.m, 3 * rows)) * (
-        0.35 if quick and load.has_quick_fits else 1
-    )
-    return count * (
-        fit + CALL + 4 * STEP * rows * (min(load.m, load.cells / load.n) + 10 * len(load.ks))
-    )
+    fit = load.fit_seconds(rows, min(load.m, 3 * rows))
+    if quick and load.has_quick_fits:
+        fit *= QUICK_FIT_SHARE
+    values_per_row = min(load.m, load.cells / load.n)
+    handling = 4 * STEP * rows * (values_per_row + 10 * len(load.ks))
+    return count * (fit + CALL + handling)
 
 
 @dataclass(frozen=True)
@@ -133,14 +135,14 @@ class Population:
         ]
 
     def reference(self, null: Null, replicate: int, same_columns: bool = False) -> "Population":
-        """As many rows with no clusters, turned if that is quicker and the caller allows it."""
+        """As many rows with no clusters, rotated if that is quicker and the caller allows it."""
         name = f"{null} reference {replicate}"
         rng = generator(self.sweep.seed, name)
         space = draw(self.space, null, rng, self.method.rotation_invariant and not same_columns)
         return Population(self.sweep, space, name, self.starts)
 
     def count(self, fraction: float) -> int:
-        return math.ceil(fraction * self.n - 1e-9)
+        return math.ceil(fraction * self.n - 1e-9)  # 0.07 × 100 is just over 7 in floats
 
     def _parts(
         self, replicate: int, spans: list[tuple[int, int]], settings: Sequence[Setting]

@@ -14,6 +14,7 @@ from .settings import Setting, in_order, k_of, name_of
 Ties = Literal["smallest", "largest"]
 AT_THE_TOP = "at the top of the range"
 LEAST_SAG = 0.15  # of a curve's whole fall, below which it is too straight to level off
+FAR_BETTER = 6  # the standard errors by which another k must beat a pick of 1 to be named
 
 
 class NoPick(Exception):
@@ -166,7 +167,7 @@ def _one_cluster(curve: Curve, why: str) -> int:
     return 1
 
 
-def _bends(curve: Curve) -> dict[int, float]:
+def _second_differences(curve: Curve) -> dict[int, float]:
     v = curve.values
     return {k: v[k - 1] - 2 * v[k] + v[k + 1] for k in curve.candidates if {k - 1, k + 1} <= set(v)}
 
@@ -178,14 +179,15 @@ def maximum(curve: Curve, *, tolerance: Share = 0.0, ties: Ties = "smallest") ->
 
 
 def _levelling_off(curve: Curve, k: int) -> str | None:
-    """Of a curve that falls throughout, the k farthest under its chord (Satopää et al. 2011)."""
+    """Kneedle (Satopää et al. 2011): the k farthest under the chord of a curve that only falls."""
     ks, values = list(curve.candidates), list(curve.candidates.values())
     falls = all(math.isfinite(a) and a > b > -math.inf for a, b in pairwise(values))
     if not (k == curve.k_max and len(ks) >= 4 and falls):
         return None
     slope = (values[-1] - values[0]) / (k - ks[0])
     sags = {each: values[0] + slope * (each - ks[0]) - value for each, value in zip(ks, values)}
-    is_bent = sags[bend := _best(sags)] > LEAST_SAG * (values[0] - values[-1])
+    bend = _best(sags)
+    is_bent = sags[bend] > LEAST_SAG * (values[0] - values[-1])
     return f"its gains level off at k = {bend}" if is_bent else None
 
 
@@ -216,7 +218,7 @@ def _far_better(curve: Curve, k: int) -> str | None:
     """Names the best k, if it beats a pick of 1 by many standard errors."""
     sign = -1 if curve.better == "lower" else 1
     peak = _best({each: sign * value for each, value in curve.candidates.items()})
-    margin = 6 * max(curve.scores[each].se or 0 for each in (k, peak))
+    margin = FAR_BETTER * max(curve.scores[each].se or 0 for each in (k, peak))
     if k == 1 and sign * (curve.values[peak] - curve.values[1]) > margin:
         return f"the rule stops at the first k that holds, but k = {peak} is far better"
     return None
@@ -240,13 +242,13 @@ def one_standard_error(curve: Curve, *, factor: float = 1.0) -> int:
 @_rule("elbow", "where the fall flattens", below=1, above=1)
 def elbow(curve: Curve) -> int:
     """The largest second difference: where a falling curve flattens."""
-    return _best(_bends(curve))
+    return _best(_second_differences(curve))
 
 
 @_rule("knee", "where the rise flattens", below=1, above=1)
 def knee(curve: Curve) -> int:
     """The smallest second difference: where a rising curve flattens."""
-    return _best({k: -bend for k, bend in _bends(curve).items()})
+    return _best({k: -bend for k, bend in _second_differences(curve).items()})
 
 
 @_rule("step", "largest step", below=1)
@@ -315,11 +317,9 @@ def best_significant(
 
 
 def _tied_with_references(curve: Curve, k: int) -> str | None:
-    if (
-        k > 1
-        and not curve.detail(k, "observed")
-        and (ties := curve.detail(k, "references").count(0))
-    ):
+    if k == 1 or curve.detail(k, "observed"):
+        return None
+    if ties := curve.detail(k, "references").count(0):
         return f"no pair is ambiguous at k = {k}, but neither is any in {ties} of the references"
     return None
 
@@ -370,7 +370,7 @@ def _evidence(shares: list[list[float]]) -> list[float]:
 
 
 def p_value(as_extreme: Sequence[bool]) -> float:
-    """From whether each reference is as extreme as the data, which count as one more."""
+    """The Monte Carlo p-value (b + 1) / (B + 1): b of B references are as extreme as the data."""
     return (sum(as_extreme) + 1) / (len(as_extreme) + 1)
 
 
@@ -428,7 +428,8 @@ def apply_rule(
         return Pick(None, note=str(why))
     notes, setting = [], curve.settings.get(k, k)
     rows = sum(sizes.get(setting, ()))
-    if k == curve.k_max and not 0 < rows <= k + 1:
+    out_of_rows = 0 < rows <= k + 1  # then a wider range would not help
+    if k == curve.k_max and not out_of_rows:
         notes.append(_joined(AT_THE_TOP, advice))
     elif k == curve.k_min > least_k:
         notes.append("at the bottom of the range")
@@ -437,7 +438,8 @@ def apply_rule(
         notes.append("no other k has a value to compare it with")
     if (remark := RULES[rule.name].remark) and (text := remark(curve, k)):
         notes.append(text)
-    strays = [size for size in sizes.get(setting, ()) if size <= min(5, max(1, rows // 50))]
+    most_outliers = min(5, max(1, rows // 50))  # a cluster of 2% of the rows, from 1 to 5 of them
+    strays = [size for size in sizes.get(setting, ()) if size <= most_outliers]
     if strays and rows >= 5 * k:
         verb = "only splits off" if len(strays) == k - 1 else "gives a cluster of their own to"
         notes.append(f"k = {k} {verb} outliers: {sum(strays)} of {rows:,} rows")
@@ -452,8 +454,10 @@ def majority(ks: Sequence[int | None], k_max: int, advice: str | None = None) ->
     k = _best(votes)
     tied = [str(other) for other in sorted(votes) if other != k and votes[other] == votes[k]]
     notes = [f"{votes[k]} of {votes.total()} votes"]
-    notes += [f"tied with k = {', '.join(tied)}"] if tied else []
-    notes += [_joined(AT_THE_TOP, advice)] if k == k_max else []
+    if tied:
+        notes.append(f"tied with k = {', '.join(tied)}")
+    if k == k_max:
+        notes.append(_joined(AT_THE_TOP, advice))
     return Pick(k, k == k_max, "; ".join(notes))
 
 

@@ -1,5 +1,6 @@
 """External measures: how well a result agrees with a reference."""
 
+import math
 from collections.abc import Mapping
 from typing import Any, Literal
 
@@ -15,7 +16,7 @@ def value_of(measure: Measure, table: Contingency, options: Mapping[str, Any]) -
     """The measure's value as a plain number. Raises `Undefined` if it has none."""
     result = measure.apply(table, options)
     value = result.value if isinstance(result, Score) else result
-    if value is None or value != value:
+    if value is None or math.isnan(value):
         raise Undefined(getattr(result, "reason", None) or "its formula gives no number here")
     return float(value)
 

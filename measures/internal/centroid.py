@@ -47,7 +47,7 @@ def xie_beni(p: Partition) -> float:
     return ratio(p.within, p.mass * float(p.separations.min()) ** 2)
 
 
-# The same, for hard clusters.
+# On hard clusters, Ray and Turi's index is Xie and Beni's.
 index(xie_beni, name="ray_turi", takes_weights=True, source="Ray and Turi 1999")
 
 
@@ -107,9 +107,11 @@ def _variance_norms(p: Partition) -> np.ndarray:
 
 
 def _scattering(p: Partition) -> float:
+    """Scat: the mean norm of a cluster's column variances, over that of the whole data."""
     return ratio(float(_variance_norms(p).mean()), float(_variance_norms(p.whole)[0]))
 
 
 def _dispersion(p: Partition) -> float:
+    """Dis: the total separation of the centroids, which is low when they are evenly far apart."""
     spread = ratio(p.separations.max(), p.separations.min(), "all centroids coincide")
     return spread * float((1 / p.centroid_distances.sum(axis=1)).sum())

@@ -34,7 +34,7 @@ evaluator = partial(
 @evaluator(rule="elbow", min_k=1, degree=1)
 def component_compact(p: Partition, *, distance: Choice = "own") -> float:
     """Σ d(a row, its cluster's mean), not squared"""
-    distance = _settled(p, distance)
+    distance = _resolved_distance(p, distance)
 
     def total() -> float:
         distances = dissimilarity(p.space, distance).to_rows(
@@ -48,7 +48,7 @@ def component_compact(p: Partition, *, distance: Choice = "own") -> float:
 @evaluator(degree=0)
 def component_xb(p: Partition, *, distance: Choice = "own") -> float:
     """component_compact / the least d between two cluster means"""
-    distance = _settled(p, distance)
+    distance = _resolved_distance(p, distance)
 
     def quotient() -> float:
         means = shared_scatter(p.space, p.labels).centroids
@@ -63,22 +63,24 @@ def component_xb(p: Partition, *, distance: Choice = "own") -> float:
 @evaluator(cost="n²m", degree=0, version=2)
 def component_conn(p: Partition, *, distance: Choice = "own") -> Score:
     """Σ 1/j over every row's j-th nearest neighbour, up to the 5th, that is in another cluster"""
-    distance = _settled(p, distance)
+    distance = _resolved_distance(p, distance)
     return _shared(
-        p, ("conn", distance), lambda: connectivity(_under(p, distance), neighbours=NEIGHBOURS)
+        p,
+        ("conn", distance),
+        lambda: connectivity(_with_distance(p, distance), neighbours=NEIGHBOURS),
     )
 
 
 @evaluator(better="higher", cost="n²m", degree=0)
 def component_silhou(p: Partition, *, distance: Choice = "own") -> Score:
     """The mean over clusters of their mean silhouette width"""
-    distance = _settled(p, distance)
+    distance = _resolved_distance(p, distance)
 
     def mean_of_means(s: RowSums) -> float:
         return float((np.bincount(s.labels, silhouette_widths(s)) / np.bincount(s.labels)).mean())
 
     def score() -> Score:
-        q = _under(p, distance)
+        q = _with_distance(p, distance)
         if isinstance(q.space, Dissimilarity) and q.space.pairs is not None:
             sums = q.space.pairs @ np.eye(p.k)[p.labels]
             return Score(mean_of_means(RowSums.of(p, np.arange(p.n), sums)))
@@ -113,7 +115,7 @@ def _penalised(p: Partition, price: float) -> float:
     return loss + price * parameters
 
 
-def _settled(p: Partition, distance: Choice) -> Choice:
+def _resolved_distance(p: Partition, distance: Choice) -> Choice:
     """The distance that is meant. It stays `own` where none of the four is the run's."""
     own = p.sweep.method.distance if p.sweep.method else None
     if distance != "own":
@@ -123,7 +125,7 @@ def _settled(p: Partition, distance: Choice) -> Choice:
     return next((d for d in known if d == own), of_metric or "own")
 
 
-def _under(p: Partition, distance: Choice) -> Partition:
+def _with_distance(p: Partition, distance: Choice) -> Partition:
     """The same partition, with `distance` between its rows."""
     space = p.space if distance == "own" else dissimilarity(p.space, distance)
     return Sweep(space, [p.k], seed=p.sweep.seed, labels={p.k: p.labels}).partition(p.k)

@@ -20,7 +20,8 @@ EXACT_ROWS = 20_000  # its passes over the pairs cannot be shared between values
 FAR_ROWS = 256  # above that, so many stand for a cluster's rows beyond a row's neighbours
 TREE_ROWS = 6_000  # and a cluster's tree is grown on at most so many, evenly spread in density
 MATRIX_ROWS = 15_000  # for a tree that needs the matrix of distances
-GRAPH_ROWS, SAMPLE_ROWS = 100_000, 8_000  # of more rows than the first, a sample is judged
+GRAPH_ROWS = 100_000  # above this, only a sample is judged
+SAMPLE_ROWS = 8_000
 
 
 @register_measure(cost="n²m", degree=0, min_n=4, source="Moulavi et al. 2014", version=2)
@@ -61,14 +62,14 @@ def _cluster(p: Partition, rows: Indices, exact: bool) -> tuple[Indices, Floats,
         order = ascending(cores)
         if not exact:
             order = order[:: math.ceil(len(order) / TREE_ROWS)]
-        internal, sparseness = _skeleton(p.space.take(rows[order]), cores[order])
+        internal, sparseness = _internal_nodes(p.space.take(rows[order]), cores[order])
         return rows[order[internal]], cores[order[internal]], sparseness
 
     return remembered(p.space, ("dbcv", exact, fingerprint(rows)), describe)
 
 
 def _core_distances(space: Space, exact: bool) -> Floats:
-    """The power mean, of order minus the number of columns, of the distances that are not 0."""
+    """All-points core distances: the power mean, of order −m, of a row's nonzero distances."""
 
     def power_mean(distances: Floats, counts: Floats | float = 1.0) -> Floats:
         distances = np.where(distances > 0, distances, np.inf)
@@ -93,8 +94,12 @@ def _core_distances(space: Space, exact: bool) -> Floats:
     )
 
 
-def _skeleton(space: Space, cores: Floats) -> tuple[Indices, float]:
-    """The rows inside the cluster's tree and the longest edge between them; all, if too few."""
+def _internal_nodes(space: Space, cores: Floats) -> tuple[Indices, float]:
+    """The internal nodes of a cluster's minimum spanning tree, and its density sparseness.
+
+    The tree is of mutual reachability distances, and sparseness is its longest internal edge. A
+    tree with no internal nodes or edges uses all of them.
+    """
     if space.formula is None and space.n > MATRIX_ROWS:
         raise Undefined(f"exact=true is limited here to clusters of {MATRIX_ROWS:,} rows")
     # Which rows are inside depends on how ties are broken, so no other algorithm can stand in.

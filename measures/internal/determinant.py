@@ -11,6 +11,8 @@ from ...geometry.space import Space
 from ..partition import NEGLIGIBLE, Partition
 from ..registry import register_measure
 
+LARGEST_LOG = 700  # exp overflows a float at about 709
+
 index = partial(
     register_measure, needs=["means"], min_k=1, cost="nm²", degree=0, presets=["nbclust", "all"]
 )
@@ -26,7 +28,7 @@ def scott(p: Partition) -> float:
 def marriot(p: Partition) -> float:
     """k² det W"""
     log_value = 2 * math.log(p.k) + float(np.log(_within_shares(p)).sum()) + _whitened(p.space)[1]
-    if abs(log_value) > 700:
+    if abs(log_value) > LARGEST_LOG:
         raise Undefined(f"det W is about 1e{log_value / math.log(10):.0f}, beyond floating point")
     return math.exp(log_value)
 

@@ -32,6 +32,9 @@ def latent_class_bic(p: Partition) -> Score:
     fit = fit_latent_classes(p.space, p.k, p.sweep.seed)
     if not np.array_equal(fit.labels, p.labels):
         fit = max(fit, refine_latent_classes(p.space, p.labels), key=lambda f: f.log_likelihood)
-    details = {"log_likelihood": fit.log_likelihood, "parameters": fit.parameters}
-    details["entropy"] = fit.entropy
+    details = {
+        "log_likelihood": fit.log_likelihood,
+        "parameters": fit.parameters,
+        "entropy": fit.entropy,
+    }
     return Score(fit.bic, details=details)

@@ -10,7 +10,8 @@ from ...geometry.sampling import sample_rows
 from ..partition import Partition
 from ..registry import register_measure
 
-GRAPH_ROWS, SAMPLE_ROWS = 100_000, 15_000  # of more rows than the first, a sample is judged
+GRAPH_ROWS = 100_000  # above this, only a sample is judged
+SAMPLE_ROWS = 15_000
 
 
 @register_measure(

@@ -31,8 +31,8 @@ index = partial(
     register_measure, needs=["sums"], cost="n²m", degree=0, memory=pass_memory, work=pass_seconds
 )
 NBCLUST = ["nbclust", "all"]
-EXACT_MARGIN_WORK = 10**8
-CONNECTIVITY_ROWS = 2_000
+EXACT_MARGIN_WORK = 10**8  # the most rows × sets of representatives that the exact variant tries
+CONNECTIVITY_ROWS = 2_000  # whose neighbours are found, when not all rows' are
 
 
 def silhouette_widths(s: RowSums) -> Floats:
@@ -79,17 +79,17 @@ def frey(p: Partition, *, exact: bool = False) -> float:
 @index(presets=["default_without_means", *NBCLUST], source="Milligan 1981")
 def point_biserial(p: Partition, *, exact: bool = False) -> Score:
     """The correlation of a pair's distance with its being in different clusters"""
-    return _distance_correlation(p, exact, by_centroids=False)
+    return _normalised_gamma(p, exact, by_centroids=False)
 
 
 @index(rule="knee", needs=["sums", "means"], presets=NBCLUST, source="Hubert and Arabie 1985")
 def hubert_gamma(p: Partition, *, exact: bool = False) -> Score:
     """The correlation of a pair's distance with the distance between its centroids"""
-    return _distance_correlation(p, exact, by_centroids=True)
+    return _normalised_gamma(p, exact, by_centroids=True)
 
 
-def _distance_correlation(p: Partition, exact: bool, by_centroids: bool) -> Score:
-    """Over all pairs, the correlation of their distance with one between their clusters."""
+def _normalised_gamma(p: Partition, exact: bool, by_centroids: bool) -> Score:
+    """Hubert's normalised Γ: Pearson's r of each pair's distance and that of its clusters."""
     model = p.centroid_distances if by_centroids else 1 - np.eye(p.k)
     pairs = p.n * (p.n - 1.0)
     model_mean = p.sizes @ model @ p.sizes / pairs

@@ -59,6 +59,7 @@ def beale(p: Partition, *, alpha: Share = 0.1) -> Score:
 
 
 def _split(p: Partition) -> tuple[int, float, float]:
+    """s, J1 and J2 of the one cluster that has two children at k + 1."""
     finer = p.finer
     parents = np.empty(finer.k, int)
     parents[finer.labels] = p.labels

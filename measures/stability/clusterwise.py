@@ -59,10 +59,10 @@ def cluster_stability(
     def repeat(replicate: int, _: list[Setting]) -> dict[Setting, Floats]:
         return best_matches(space, clusterer, {setting: labels}, replicate)
 
-    found = by_setting(repeat, SCHEDULE, [setting], _of_weakest)[setting]
+    found = by_setting(repeat, SCHEDULE, [setting], _weakest_jaccards)[setting]
     if 2 * len(found.values) < found.made:
         raise Undefined("most resamples are too small for that many clusters")
-    return _summed_up(found.values)
+    return _cluster_means(found.values)
 
 
 @method(
@@ -87,12 +87,12 @@ def bootstrap_jaccard(
         partitions = {each: data.own_labels(each) for each in settings}
         return best_matches(data.space, data.method, partitions, replicate)
 
-    found = repeated(p, ("jaccard", data.key), SCHEDULE.given(repeats), repeat, _of_weakest)
-    clusters = _summed_up(found.values)
+    found = repeated(p, ("jaccard", data.key), SCHEDULE.given(repeats), repeat, _weakest_jaccards)
+    clusters = _cluster_means(found.values)
     if np.isnan(clusters.means).any():
         raise Undefined("a cluster is too small to be in the sample; raise sample_size")
     details = {"clusters": clusters.means.tolist(), "cluster_errors": clusters.errors.tolist()}
-    return summary(Replicates(_of_weakest(found.values), found.made), data, **details)
+    return summary(Replicates(_weakest_jaccards(found.values), found.made), data, **details)
 
 
 def _best_jaccards(original: Labels, refitted: Labels, k: int) -> Floats:
@@ -103,7 +103,7 @@ def _best_jaccards(original: Labels, refitted: Labels, k: int) -> Floats:
     return np.where(sizes[1:, 0] > 0, jaccards.max(axis=1), np.nan)
 
 
-def _summed_up(repeats: list[Floats]) -> ClusterStability:
+def _cluster_means(repeats: list[Floats]) -> ClusterStability:
     """Over the repeats that hold each cluster. A lone repeat gets the greatest error possible."""
     jaccards = np.array(repeats)
     counts = np.sum(~np.isnan(jaccards), axis=0)
@@ -114,8 +114,10 @@ def _summed_up(repeats: list[Floats]) -> ClusterStability:
     return ClusterStability(means, errors, len(repeats))
 
 
-def _of_weakest(repeats: list[Floats]) -> list[float]:
+def _weakest_jaccards(repeats: list[Floats]) -> list[float]:
     if not repeats:
         return []
-    weakest = np.array(repeats)[:, np.nan_to_num(_summed_up(repeats).means, nan=np.inf).argmin()]
+    weakest = np.array(repeats)[
+        :, np.nan_to_num(_cluster_means(repeats).means, nan=np.inf).argmin()
+    ]
     return weakest[~np.isnan(weakest)].tolist()

@@ -27,7 +27,8 @@ from .repeats import (
 )
 from .subsamples import Fraction
 
-SUBSAMPLES, BATCH, WIDE_BATCH = 50, 12, 25  # of the data, and of each reference, under `auto`
+SUBSAMPLES = 50  # of the data, under `auto`
+BATCH, WIDE_BATCH = 12, 25  # of each reference; the second with more columns than rows
 PROBE_ROWS = 400  # the data and the references are compared on the pairs of this many rows
 HEAT_MAP_ROWS = 300
 
@@ -64,9 +65,13 @@ def pac(
     # A sum over many columns is Gaussian. In few, noise may be flat, and its cuts are stabler.
     wide = data.space.m > data.n
     model = suitable_null(data.space, "gaussian" if wide else "matched") if null == "auto" else null
-    usual = WIDE_BATCH if wide else BATCH
-    count, usual = (SUBSAMPLES, usual) if repeats == "auto" else (repeats, repeats)
-    batch = usual if reference_repeats == "auto" else min(reference_repeats, count)
+    count = SUBSAMPLES if repeats == "auto" else repeats
+    if reference_repeats != "auto":
+        batch = min(reference_repeats, count)
+    elif repeats != "auto":
+        batch = count
+    else:
+        batch = WIDE_BATCH if wide else BATCH
     shuffled = generator(p.sweep.seed, "consensus").permutation(data.n)
     probe = shuffled[:PROBE_ROWS]
     ambiguity = partial(_ambiguity, lower, upper)
