@@ -11,7 +11,7 @@ import pandas as pd
 from sklearn.metrics import adjusted_rand_score
 
 import whichk
-from recommendation import labelled_clusters, labelled_files
+from recommendation import labelled_files, planted
 
 QUESTIONS, WRONG, KNOWN_ROWS = 20, 2, 20
 
@@ -54,7 +54,7 @@ def outcomes(path, entry, metric, seed, noise_label):
 
 def step_seconds():
     """Of a question and the new recommendation, on 3,000 rows."""
-    X, truth = labelled_clusters(3_000, 20, 8, 0.6)
+    X, truth = planted(3_000, 20, 8, 0.6)
     steps, ends = answered(whichk.recommend(X), truth), [perf_counter()]
     ends += [perf_counter() for _ in steps]
     return np.diff(ends)

@@ -24,7 +24,7 @@ from whichk.recommendation.sampling.columns import or_plain, side_by_side
 SEEDS = range(5)
 
 
-def labelled_clusters(n, m, k, gap, seed=0):
+def planted(n, m, k, gap, seed=0):
     """Clusters near a subspace of 24 dimensions, and their labels."""
     rng = np.random.default_rng(seed)
     labels = rng.integers(k, size=n)
@@ -37,23 +37,11 @@ def timings():
     cases = {
         "1,000 × 10, 8 blobs": lambda: (data("blobs", 1_000, 10), "euclidean"),
         "1,000 × 10, noise": lambda: (data("noise", 1_000, 10), "euclidean"),
-        "9,000 × 17, 8 touching clusters": lambda: (
-            labelled_clusters(9_000, 17, 8, 1.2)[0],
-            "euclidean",
-        ),
-        "600 × 2,000, 8 touching clusters": lambda: (
-            labelled_clusters(600, 2_000, 8, 1)[0],
-            "euclidean",
-        ),
-        "5,000 × 384, 8 touching clusters": lambda: (
-            labelled_clusters(5_000, 384, 8, 1)[0],
-            "cosine",
-        ),
+        "9,000 × 17, 8 touching clusters": lambda: (planted(9_000, 17, 8, 1.2)[0], "euclidean"),
+        "600 × 2,000, 8 touching clusters": lambda: (planted(600, 2_000, 8, 1)[0], "euclidean"),
+        "5,000 × 384, 8 touching clusters": lambda: (planted(5_000, 384, 8, 1)[0], "cosine"),
         "sparse 1,000 × 5,000, noise": lambda: (words, "cosine"),
-        "100,000 × 384, 150 clusters": lambda: (
-            labelled_clusters(100_000, 384, 150, 1.5)[0],
-            "cosine",
-        ),
+        "100,000 × 384, 150 clusters": lambda: (planted(100_000, 384, 150, 1.5)[0], "cosine"),
         "1,000,000 × 32, 8 blobs": lambda: (data("blobs", 1_000_000, 32), "euclidean"),
     }
     for name, make in cases.items():

@@ -2,11 +2,11 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, cached_property, lru_cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -184,27 +184,32 @@ def _extremes(seed: int) -> Iterator[Instance]:
         yield {"reference": reference, "labels": labels, "sizes": GROWING_N}
 
 
-# For each axiom: its two sides, its instances, and whether it speaks of a distance.
-AXIOMS: dict[str, tuple[Callable[..., Comparison], Callable[[int], Any], bool]] = {
-    "symmetry": (_symmetry, _pairs, False),
-    "n_invariance": (_n_invariance, _copies, False),
-    "refinement_additivity": (_refinement, _single_partitions, True),
-    "product_additivity": (_product, _pairs, True),
-    "convex_additivity": (_convexity, _refinements, True),
-    "non_decreasing": (_non_decreasing, _divisors, True),
-    "bounded": (_bounded, _extremes, False),
+class Axiom(NamedTuple):
+    compare: Callable[..., Comparison]  # its two sides on one instance
+    instances: Callable[[int], Iterable[Instance]]  # from a seed
+    needs_distance: bool
+
+
+AXIOMS = {
+    "symmetry": Axiom(_symmetry, _pairs, needs_distance=False),
+    "n_invariance": Axiom(_n_invariance, _copies, needs_distance=False),
+    "refinement_additivity": Axiom(_refinement, _single_partitions, needs_distance=True),
+    "product_additivity": Axiom(_product, _pairs, needs_distance=True),
+    "convex_additivity": Axiom(_convexity, _refinements, needs_distance=True),
+    "non_decreasing": Axiom(_non_decreasing, _divisors, needs_distance=True),
+    "bounded": Axiom(_bounded, _extremes, needs_distance=False),
 }
 
 
 def check_external(comparer: Comparer, axiom: str, seed: int) -> Finding:
-    _, instances, of_distance = AXIOMS[axiom]
-    if of_distance and math.isnan(comparer.maximum or 0):
+    if AXIOMS[axiom].needs_distance and math.isnan(comparer.maximum or 0):
         return not_applicable("it is a similarity with no fixed maximum, so it gives no distance")
-    return search(partial(compare_external, comparer, axiom), instances(seed), _describe)
+    instances = AXIOMS[axiom].instances(seed)
+    return search(partial(compare_external, comparer, axiom), instances, _describe)
 
 
 def compare_external(comparer: Comparer, axiom: str, instance: Instance) -> Comparison:
-    return AXIOMS[axiom][0](comparer, **instance)
+    return AXIOMS[axiom].compare(comparer, **instance)
 
 
 def _describe(instance: Instance) -> str:

@@ -49,10 +49,10 @@ def distances_of(points: Floats) -> Floats:
 
 
 def embed(*matrices: Floats) -> list[Floats]:
-    """Points in n − 1 dimensions for each matrix of distances, by classical scaling.
+    """Points in n − 1 dimensions for each matrix of distances, by classical scaling (MDS).
 
-    The least constant that makes all Euclidean is added to their squared distances, which keeps
-    one a consistent variant of another.
+    Lingoes' correction adds to the squared distances the least constant that makes them Euclidean.
+    One constant serves all the matrices, which keeps one a consistent variant of another.
     """
     n = len(matrices[0])
     basis = np.linalg.eigh(np.eye(n) - 1 / n)[1][:, 1:]  # of the vectors that sum to 0

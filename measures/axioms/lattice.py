@@ -1,4 +1,4 @@
-"""The partitions of a few objects, as tuples of labels numbered by first appearance."""
+"""The partitions of a few objects, as restricted growth strings: labels by first appearance."""
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
@@ -27,7 +27,7 @@ def singletons(n: int) -> Clustering:
 
 
 def product(a: Sequence[int], b: Sequence[int]) -> Clustering:
-    """The coarsest partition that refines both."""
+    """The meet in the lattice of partitions: the coarsest that refines both."""
     return numbered(zip(a, b))
 
 

@@ -117,7 +117,6 @@ def _cluster_means(repeats: list[Floats]) -> ClusterStability:
 def _weakest_jaccards(repeats: list[Floats]) -> list[float]:
     if not repeats:
         return []
-    weakest = np.array(repeats)[
-        :, np.nan_to_num(_cluster_means(repeats).means, nan=np.inf).argmin()
-    ]
+    means = np.nan_to_num(_cluster_means(repeats).means, nan=np.inf)
+    weakest = np.array(repeats)[:, means.argmin()]
     return weakest[~np.isnan(weakest)].tolist()

@@ -38,7 +38,8 @@ Similarity = Literal[
 
 Repeats = Count | Literal["auto"]
 
-STARTS, ROWS_PER_COLUMN = 4, 10  # the effort of a quick fit, and the data that it suits
+STARTS = 4  # of a quick fit
+ROWS_PER_COLUMN = 10  # the fewest at which quick fits are used
 CLEAR_MARGIN = 3  # in standard errors
 
 method = partial(
@@ -54,7 +55,7 @@ method = partial(
 
 @dataclass(frozen=True)
 class Schedule:
-    """How many repeats to make. A setting stops at the first stage at which its mean is settled.
+    """Sequential stopping: a setting is repeated until the first stage that settles its mean.
 
     It is settled when its standard error is within `precision`, or when it lies clear of
     `threshold`. Both count one more repeat, `surprise` away from the mean, since a short run

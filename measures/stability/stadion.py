@@ -64,7 +64,8 @@ def stadion(
     design = repeats, levels, max_split, extended
     settings = p.sweep.settings({1, p.k, *p.sweep.ks})
     paths = p.sweep.cached(
-        ("stadion", data.key, design, *settings), lambda: _Noise(data, *design).paths(settings)
+        ("stadion", data.key, design, *settings),
+        lambda: _StabilityPaths(data, *design).paths(settings),
     )
     if p.setting not in paths:
         raise Undefined("the clusterer did not find that many clusters in the sample")
@@ -80,7 +81,7 @@ def stadion(
 
 
 @dataclass(eq=False)
-class _Noise:
+class _StabilityPaths:
     """Paths, shaped (draw, level). Each draw of the noise serves every level and every cluster."""
 
     data: Population
@@ -93,8 +94,8 @@ class _Noise:
     def points(self) -> Floats:
         space = self.data.space
         # Only the noise along the lines between centroids moves a row from one to another.
-        turned = self.extended and self.data.method.rotation_invariant and space.m > space.n
-        points = space.principal if turned else space.dense
+        rotated = self.extended and self.data.method.rotation_invariant and space.m > space.n
+        points = space.principal if rotated else space.dense
         return points - points.mean(axis=0)
 
     @lazy

@@ -54,10 +54,14 @@ def levine_domany(
         places = part.places(data.n)
         kept = (places[a] >= 0) & (places[b] >= 0)
         full, sampled = (a[kept], b[kept]), (places[a[kept]], places[b[kept]])
+
+        def share_alike(labels: Labels, original: Labels) -> float:
+            if min(labels.max(), original.max()) == NOISE:  # a fit that collapsed confirms nothing
+                return 0.0
+            return float(np.mean(_together(labels, *sampled) == _together(original, *full)))
+
         return {
-            setting: float(np.mean(_together(labels, *sampled) == _together(whole[setting], *full)))
-            if min(labels.max(), whole[setting].max()) > NOISE
-            else 0.0
+            setting: share_alike(labels, whole[setting])
             for setting, labels in part.fits.items()
             if setting in whole and kept.any()
         }
