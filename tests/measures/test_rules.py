@@ -31,12 +31,20 @@ def pick(rule, values, k_min=1, k_max=None, se=None, sizes=None, advice=None):
         ("knee", [1, 5, 9, 9.5, 9.7], 3),
         ("step", [10, 9, 3, 2], 3),
         ("largest_drop", [1, 1, 0.9, 0.2, 0.1], 3),
+        ("before_first_below:1", [None, 2, 1, 0.5], 3),
         ("last_stable", [None, 0.5, 0.2], 1),
+        ("last_stable", [None, 1, 0.95, 0.94], 3),
         ("max", [None, None], None),
     ],
 )
 def test_rule(rule, values, expected):
     assert pick(rule, values).k == expected
+
+
+@pytest.mark.parametrize(("value", "p", "k"), [(0.05, 0.05, 2), (0.04, 0.01, 1), (0.5, 0.06, 1)])
+def test_a_significant_k_needs_both_a_small_p_and_a_large_difference(value, p, k):
+    curve = Curve({2: Score(value, details={"p": p})}, 1, 2, "higher")
+    assert apply_rule(make_rule("best_significant"), curve, {}, 2).k == k
 
 
 def test_one_standard_error_reads_past_the_range():
