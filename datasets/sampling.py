@@ -18,14 +18,14 @@ def shared_sample(dataset: Dataset, size: int) -> Indices:
     if size >= len(dataset.kept):
         return np.arange(len(dataset.kept))
     if get_metric(dataset.recipe.metric).has_coordinates:
-        hashes = _mixed(row_hashes(dataset.X, dataset.recipe))
+        hashes = _splitmix64(row_hashes(dataset.X, dataset.recipe))
     else:  # a row of distances changes with the other rows
         hashes = _text_hashes(dataset.ids[i] if dataset.ids else str(i) for i in dataset.kept)
     # Equal rows are numbered, or the common answers to a survey would be all in or all out.
     order = np.argsort(hashes)
     ordered = hashes[order]
     copy_numbers = np.arange(len(order)) - np.searchsorted(ordered, ordered)
-    priorities = _mixed(ordered + copy_numbers.astype(np.uint64))
+    priorities = _splitmix64(ordered + copy_numbers.astype(np.uint64))
     return np.sort(order[np.argpartition(priorities, size)[:size]])
 
 
@@ -62,7 +62,7 @@ def _text_hashes(texts: Iterable[str]) -> Array:
     return np.frombuffer(b"".join(digests), "<u8")
 
 
-def _mixed(numbers: Array) -> Array:
+def _splitmix64(numbers: Array) -> Array:
     """The finalizer of SplitMix64 (Steele, Lea and Flood 2014)."""
     numbers = (numbers ^ (numbers >> 30)) * 0xBF58476D1CE4E5B9
     numbers = (numbers ^ (numbers >> 27)) * 0x94D049BB133111EB

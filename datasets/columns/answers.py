@@ -1,4 +1,4 @@
-"""A survey's columns: which hold answers, and the order of the usual scales."""
+"""A survey's columns: which hold answers, and the order of the usual Likert scales."""
 
 import re
 from collections import Counter
@@ -68,6 +68,11 @@ LEAST_OF_PLATFORM = 4
 
 def plain_answer(answer: str) -> str:
     return " ".join(answer.lower().replace("’", "'").replace("_", " ").split())
+
+
+def answer_for(value: str, scale: Scale) -> str:
+    """The first answer whose number is written as `value`, or else `value` itself."""
+    return next((answer for answer, number in scale.items() if f"{number:g}" == value), value)
 
 
 def is_no_answer(answer: str) -> bool:

@@ -11,7 +11,7 @@ from ...geometry.metrics import get_metric
 from ...geometry.variables import Kind, Variable
 from ..readers.dates import as_days
 from ..readers.table import Column, Table, are_whole, factorize
-from .answers import Scale
+from .answers import Scale, answer_for
 from .contents import column_kind, has_few_values
 from .recipe import Recipe
 
@@ -81,7 +81,7 @@ def feature_attribute(name: str, values: Floats, recipe: Recipe) -> Attribute:
         found = Attribute(name, "date", values.astype("datetime64[D]"))
     else:
         found = Attribute(name, "number", values, circle=tuple(recipe.circles.get(name, ())))
-    return _in_words(found, recipe.questions.get(name), recipe.answers.get(name, {}))
+    return _with_wording(found, recipe.questions.get(name), recipe.answers.get(name, {}))
 
 
 def as_answers(column: Attribute) -> Attribute:
@@ -90,12 +90,11 @@ def as_answers(column: Attribute) -> Attribute:
     return replace(column, kind="category", values=codes, levels=tuple(levels), are_answers=True)
 
 
-def _in_words(column: Attribute, question: str | None, answers: Scale) -> Attribute:
+def _with_wording(column: Attribute, question: str | None, answers: Scale) -> Attribute:
     """With its question, and with its answers in place of their numbers if they are few."""
     if answers and column.kind == "number" and len(np.unique(column.values)) <= MOST_STEPS + 3:
         column = as_answers(column)
-    words = {f"{number:g}": answer for answer, number in reversed(answers.items())}
-    levels = tuple(words.get(level, level) for level in column.levels)
+    levels = tuple(answer_for(level, answers) for level in column.levels)
     return replace(column, levels=levels, question=question)
 
 
@@ -128,7 +127,7 @@ def _of_kind(table: Table, name: str, kind: str) -> Attribute:
     if not found:
         codes, levels = factorize(table.columns[name])
         found = Attribute(name, "category", codes, tuple(levels))
-    return _in_words(found, table.questions.get(name), table.answers.get(name, {}))
+    return _with_wording(found, table.questions.get(name), table.answers.get(name, {}))
 
 
 def known_kinds(column: Column) -> dict[int, str]:

@@ -77,7 +77,8 @@ def circles_of(matrix: Matrix, setting: Any, metric: str) -> Circles:
                     f"Column {name!r} runs from {least:g} to {greatest:g}, so its period may "
                     f"not be {turn:.4g}. Give it, as in dataset.circular={{{name}:{turn:.4g}}}."
                 )
-            circles[name] = [-turn / 2 if least < 0 else float(least >= 1 and turn <= 12), turn]
+            counts_from_one = least >= 1 and turn <= 12  # as months and weekdays may
+            circles[name] = [-turn / 2 if least < 0 else float(counts_from_one), turn]
     return circles
 
 

@@ -102,18 +102,20 @@ def _outlying_codes(column: Floats) -> list[int]:
     if len(usual) < 2 or 2 * counts[is_code].sum() > counts.sum():
         return []
     distance = np.maximum(values - usual[-1], usual[0] - values)
-    stands_out = ((distance >= 0.75 * np.ptp(usual)) & (distance > 2)) | (
-        (values < 0) & (usual[0] >= 0)
-    )
+    is_far = (distance >= 0.75 * np.ptp(usual)) & (distance > 2)
+    has_odd_sign = (values < 0) & (usual[0] >= 0)
     # An 8 or a 9 is too common a number to suspect alone, or among measurements.
     is_telling = (np.abs(values) > 9) | ((counts > 1) & are_whole(usual) & ~is_abundance)
-    return values[is_code & stands_out & is_telling].astype(int).tolist()
+    return values[is_code & (is_far | has_odd_sign) & is_telling].astype(int).tolist()
 
 
 def settle_gaps(
     matrix: Matrix, recipe: Recipe, are_new: bool, notes: list[str]
 ) -> tuple[Points, Indices]:
-    """The rows that can be used, with their blanks filled or kept, and their positions."""
+    """The rows that can be used, and their positions.
+
+    The recipe chooses among listwise deletion, imputation, and keeping blanks for the metric.
+    """
     X, names = matrix.values, matrix.features
     n, m = X.shape
     are_places = are_new and get_metric(recipe.metric).on_sphere
@@ -132,8 +134,8 @@ def settle_gaps(
             f"{matrix.places[rows[0]] + 1:,} of the data. Correct or empty that cell, or list the "
             "column under dataset.ignore."
         )
-    gaps = np.isnan(_stored(X))
-    rows, columns = _cells(X, gaps)
+    is_missing = np.isnan(_stored(X))
+    rows, columns = _cells(X, is_missing)
     counts = np.bincount(columns)
     worst = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
     where = listing([f"{names[j]} ({counts[j]:,})" for j in worst])
@@ -155,7 +157,7 @@ def settle_gaps(
         notes.append(f"Rows are compared on the columns that both have. Blanks are in {where}.")
     else:
         X = X.copy()
-        _stored(X)[gaps] = np.asarray(recipe.fills)[columns]
+        _stored(X)[is_missing] = np.asarray(recipe.fills)[columns]
         notes.append(f"Filled in {counted(len(rows), 'blank')}, in {where}.")
         if m == 1 or are_new:  # a row that is asked about gets an answer
             if are_new and len(kept) < n:
@@ -179,7 +181,7 @@ def blank_shares(X: Points) -> Floats:
 
 
 def typical_values(matrix: Matrix, circles: Circles) -> list[float]:
-    """Each column's median, or its commonest category."""
+    """What is imputed: each column's median, or the mode of its categories."""
     X = matrix.values
     n, fills = X.shape[0], []
     by_column: Points = X if isinstance(X, np.ndarray) else X.tocsc()

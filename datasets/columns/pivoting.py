@@ -1,4 +1,4 @@
-"""A long table, with a row for each object and step, as one with a row for each object."""
+"""Pivoting from long to wide: from a row for each object and step to one for each object."""
 
 import re
 from dataclasses import replace

@@ -13,6 +13,7 @@ from ...geometry.metrics import EARTH_RADIUS, get_metric
 from ...geometry.narrow import as_array
 from ..readers.limits import check_shape
 from ..readers.table import default_names
+from .answers import answer_for
 
 DIGITS = 10  # of an angle, so that 23 does not come back as 22.999999999999996
 # These are stored only if they are set, since a recipe is part of a stored key.
@@ -77,8 +78,7 @@ class Recipe:
 
     def in_words(self, name: str, value: str) -> str:
         """The answer that a feature's number stands for, or else that number."""
-        answers = self.answers.get(name, {}).items()
-        return next((answer for answer, number in answers if f"{number:g}" == value), value)
+        return answer_for(value, self.answers.get(name, {}))
 
     def graph_in_use(self, preprocess: str) -> GraphOrigin | None:
         """One that was merely found in the file does not describe transformed rows."""
@@ -108,7 +108,7 @@ class Recipe:
         return (self.levels if self.one_hot else {}) | dict.fromkeys(self.circles, ["cos", "sin"])
 
     def encode(self, values: Points) -> Points:
-        """Categories as a column of 0 and 1 per value, angles as points, then Gower's scales."""
+        """One-hot encoding of categories, angles as points on a circle, then Gower's scales."""
         if not (self._spread or self.gower):
             return values
         bounds, X = self.bounds, values
@@ -170,6 +170,7 @@ class Recipe:
 
     @property
     def _latitude(self) -> int:
+        """Its position among a place's two features, of which the longitude is the circle."""
         return int(self.features[0] in self.circles)
 
 

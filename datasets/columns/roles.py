@@ -203,7 +203,7 @@ def _embedding(table: Table, declared: dict[str, str]) -> set[str]:
 
 def _can_name_rows(table: Table, name: str) -> bool:
     """An id such as store_id, which many rows share, does not tell them apart."""
-    # A family and its members.
+    # In PLINK's files, FID names a family and IID an individual.
     if words_of(name) == "fid" and "iid" in map(words_of, table.columns):
         return False
     column = table.columns[name]

@@ -219,7 +219,8 @@ def _distance_matrix(table: Table, spec: DatasetSpec) -> Matrix:
         ids = [table.ids(name)[table.places[0]] for name in names]
         table = replace(table.take(np.arange(1, table.n)), source=None, rows=None)
     elif id_name or table.index:
-        ids = [every[place] for every in [table.ids(id_name)] for place in table.places]
+        input_ids = table.ids(id_name)
+        ids = [input_ids[place] for place in table.places]
         names = ids if sorted(ids) == sorted(names) else names
     else:
         ids = names if table.has_header else []

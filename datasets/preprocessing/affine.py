@@ -32,8 +32,10 @@ def affine_form(
     with warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.simplefilter("ignore")  # these rows are nothing like the data
         try:
-            known = [(widened(X[some]), as_array(made[some])), (far, mapped(far))]
-            if not _agree(mapped((far[:8] + far[8:]) / 2), (known[1][1][:8] + known[1][1][8:]) / 2):
+            far_images = mapped(far)
+            known = [(widened(X[some]), as_array(made[some])), (far, far_images)]
+            # An affine map keeps midpoints, which is cheaper to check than its slopes are to find.
+            if not _agree(mapped(_midpoints(far)), _midpoints(far_images)):
                 return None
             for kind, learnt in _candidates(mapped, centre, steps):
                 if all(_agree(as_array(APPLY[kind](x, **learnt)), y) for x, y in known):
@@ -43,7 +45,13 @@ def affine_form(
     return None
 
 
+def _midpoints(rows: Floats) -> Floats:
+    first, second = np.split(rows, 2)
+    return (first + second) / 2
+
+
 def _candidates(mapped: Map, centre: Floats, steps: Floats) -> Iterator[tuple[str, Learnt]]:
+    """By finite differences: a scale for each column, and then the whole Jacobian."""
     (offset, moved), m = mapped(np.array([centre, centre + steps])), len(centre)
     if len(offset) == m and (moved != offset).all():
         scale = steps / (moved - offset)

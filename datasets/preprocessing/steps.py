@@ -89,10 +89,11 @@ def _fit_powers(X: Points) -> Learnt:
         powers = [yeojohnson_normmax(each) if len(np.unique(each)) > 2 else 1 for each in columns]
     # Far beyond these, as for years of birth, all values would be rounded to one.
     fitted = np.clip(np.array(powers, float), -2, 4)
-    return {"powers": fitted, **_fit_scales(_powered(X, fitted))}
+    return {"powers": fitted, **_fit_scales(_power_transform(X, fitted))}
 
 
-def _powered(X: Points, powers: Floats) -> Floats:
+def _power_transform(X: Points, powers: Floats) -> Floats:
+    """Yeo and Johnson (2000): Box-Cox of 1 + |x|, with the power 2 - p for negative values."""
     from scipy.special import boxcox1p
 
     X = _dense(X)
@@ -100,10 +101,11 @@ def _powered(X: Points, powers: Floats) -> Floats:
 
 
 def _yeo_johnson(X: Points, powers: Floats, centre: Floats, scale: Floats) -> Points:
-    return _standardize(_powered(X, powers), centre, scale)
+    return _standardize(_power_transform(X, powers), centre, scale)
 
 
 def _fit_limits(X: Points, *, quantile: Annotated[float, Within(0, 0.5)] = 0.01) -> Learnt:
+    """The limits for winsorizing."""
     low, high = _quantiles(X, [quantile, 1 - quantile])
     is_erased = low == high  # a rare flag or gene, which would be left with one value
     return {"low": np.where(is_erased, -np.inf, low), "high": np.where(is_erased, np.inf, high)}
@@ -143,6 +145,7 @@ def _fit_axes(X: Points, *, components: Annotated[int, Within(1)] = 10) -> Learn
 
     found = pca(X, max(1, min(components, X.shape[1], X.shape[0] - 1)))
     axes = found.axes.T if len(found.squares) else np.eye(X.shape[1], 1)  # all rows are equal
+    # An axis has no sign of its own, so its largest loading is made positive.
     signs = np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(axes.shape[1])])
     return {"centre": found.centre, "axes": np.ascontiguousarray(axes * signs)}
 

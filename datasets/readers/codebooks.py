@@ -29,8 +29,9 @@ def with_codebook(
             continue
         labels = {str(text): float(code) for code, text in sorted(answers[given].items())}
         table.answers[name] = labels
-        is_labelled = np.isin(column[~np.isnan(column)], list(map(float, answers[given]))).all()
+        codes_in_use = np.unique(column[~np.isnan(column)])
+        is_labelled = np.isin(codes_in_use, list(map(float, answers[given]))).all()
         is_ordered = (measures or {}).get(given) in ("ordinal", "scale") or scale_of(labels)
-        if is_labelled and len(np.unique(column[~np.isnan(column)])) > 2 and not is_ordered:
+        if is_labelled and len(codes_in_use) > 2 and not is_ordered:
             table.nominal |= {name}
     return table

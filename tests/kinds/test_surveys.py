@@ -13,7 +13,7 @@ from sklearn.metrics import adjusted_rand_score
 import whichk
 from whichk.common.base import Score
 from whichk.datasets import DatasetSpec, from_python, load, load_like
-from whichk.datasets.columns.answers import scale_of
+from whichk.datasets.columns.answers import answer_for, scale_of
 from whichk.measures.rules import Curve, apply_rule, make_rule
 
 AGREEMENT = [
@@ -52,6 +52,11 @@ def test_the_usual_scales_keep_their_order(steps):
     assert sorted(scale, key=scale.get) == steps
     assert scale_of([*steps, "Bus"]) is None
     assert scale_of(["1 Married", "2 Never married", "3 Widowed"]) is None
+
+
+def test_a_number_is_shown_as_its_first_answer():
+    scale = {"Rarely": 1.0, "Seldom": 1.0, "Often": 2.0}
+    assert [answer_for(each, scale) for each in ("1", "2", "1.5")] == ["Rarely", "Often", "1.5"]
 
 
 def test_answers_in_words_are_clustered_unasked():
@@ -106,6 +111,17 @@ def test_codebooks_are_kept(write):
     descriptions = whichk.select_k(path, **QUICK).profile(3).description
     assert descriptions[0].startswith("mostly travel = Bus, mostly “Statement")
     assert all("is true” = Strongly" in each for each in descriptions)
+
+
+def test_statas_labels_stay_with_their_variable():
+    """This depends on private attributes of pandas's reader."""
+    table = pd.DataFrame({"age": [31, 45, 27, 60], "smokes": [0, 1, 1, 0], "owns": [1, 2, 2, 1]})
+    labels = {"owns": {1: "Flat", 2: "House"}, "smokes": {0: "No", 1: "Yes"}}
+    pyreadstat.write_dta(table, "survey.dta", variable_value_labels=labels)
+    assert load(DatasetSpec(path="survey.dta")).recipe.answers == {
+        "smokes": {"No": 0, "Yes": 1},
+        "owns": {"Flat": 1, "House": 2},
+    }
 
 
 def test_latent_classes_show_each_answers_share_and_their_entropy(cli):
