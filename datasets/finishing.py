@@ -1,4 +1,4 @@
-"""The last steps of all input: gaps settled, categories encoded and labels attached."""
+"""The last steps of all input: missing values settled, categories encoded, labels attached."""
 
 import unicodedata
 from dataclasses import replace
@@ -17,7 +17,7 @@ from .columns.missing import (
     declared_codes,
     likely_codes_note,
     no_values,
-    settle_gaps,
+    settle_missing,
     typical_values,
 )
 from .columns.recipe import GraphOrigin, Recipe, Scales
@@ -41,7 +41,7 @@ def finish(
     weights = None
     if get_metric(metric).has_coordinates:
         notes += likely_codes_note(matrix) + circles_notes(matrix, recipe.circles, metric)
-        X, rows = settle_gaps(matrix, recipe, False, notes)
+        X, rows = settle_missing(matrix, recipe, False, notes)
         if not len(rows):
             raise InputError("There are no data: every row is blank.")
         if spec.weight:
@@ -64,7 +64,7 @@ def finish(
     references = _references(matrix, rows, spec.noise_label, notes)
     labels, label_names = references[0] if references else (None, ())
     ks = tuple(dict.fromkeys(len(names) for _, names in references))
-    if graph := _suitable(matrix, metric, len(rows) == matrix.input_rows, notes):
+    if graph := _suitable_graph(matrix, metric, len(rows) == matrix.input_rows, notes):
         recipe = replace(recipe, graph=GraphOrigin(not graph.metric, graph.neighbours))
     dataset = _dataset(name, matrix, X, rows, recipe, notes)
     return replace(
@@ -84,11 +84,11 @@ def finish_like(matrix: Matrix, name: str, recipe: Recipe) -> Dataset:
     if recipe.fills is not None or recipe.circles or not get_metric(recipe.metric).takes_narrow:
         matrix = replace(matrix, values=widened(matrix.values))
     notes = list(matrix.notes)
-    X, rows = settle_gaps(matrix, recipe, True, notes)
+    X, rows = settle_missing(matrix, recipe, True, notes)
     return _dataset(name, matrix, recipe.encode(X), rows, recipe, notes)
 
 
-def _suitable(
+def _suitable_graph(
     matrix: Matrix, metric: str, has_all_rows: bool, notes: list[str]
 ) -> GivenGraph | None:
     graph = matrix.graph
@@ -168,6 +168,7 @@ def _recipe(matrix: Matrix, spec: DatasetSpec, metric: str, decimal: str | None)
 
 
 def _gower_scales(X: Points, recipe: Recipe) -> Scales:
+    """Gower (1971): each of the m features adds at most 1 / m to a distance."""
     m = recipe.width
     if isinstance(X, np.ndarray):
         low = np.fmin.reduce(X)

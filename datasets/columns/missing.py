@@ -109,7 +109,7 @@ def _outlying_codes(column: Floats) -> list[int]:
     return values[is_code & (is_far | has_odd_sign) & is_telling].astype(int).tolist()
 
 
-def settle_gaps(
+def settle_missing(
     matrix: Matrix, recipe: Recipe, are_new: bool, notes: list[str]
 ) -> tuple[Points, Indices]:
     """The rows that can be used, and their positions.
@@ -126,7 +126,7 @@ def settle_gaps(
         faults = [f"{names[j]} is {X[i, j]}" for i, j in zip(rows, columns)]
         notes.append(left_out_note(matrix.places[rows], faults))
         finite = np.delete(np.arange(n), rows)
-        X, kept = settle_gaps(replace(matrix, values=X[finite]), recipe, are_new, notes)
+        X, kept = settle_missing(replace(matrix, values=X[finite]), recipe, are_new, notes)
         return X, finite[kept]
     if len(rows):
         raise InputError(

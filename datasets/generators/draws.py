@@ -16,7 +16,7 @@ Positive: TypeAlias = Annotated[float, Within(0)] | None
 
 
 def between(rng: Random, low: float, high: float) -> float:
-    """A number whose logarithm is uniform."""
+    """A log-uniform number."""
     return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
 
@@ -116,7 +116,7 @@ def arrange(rng: Random, clouds: Sequence[Floats], separation: float) -> Labelle
 
 
 def _scattered(rng: Random, k: int, m: int) -> Floats:
-    """Centres in a box, each the most isolated of a few tries."""
+    """Best-candidate sampling (Mitchell 1991) in a box: each the most isolated of a few tries."""
     tries = count(rng, 3 if m < 4 else 1, 40)
     span = m if rng.random() < 0.7 else count(rng, min(2, m), m)
     centres = rng.random((1, span))

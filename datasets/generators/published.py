@@ -88,6 +88,7 @@ def milligan_cooper(
 
 
 def _truncated(rng: Random, n: int, m: int) -> Floats:
+    """Standard normal values within 1.5 of 0, by rejection sampling."""
     values = rng.normal(size=(n, m))
     while (outside := np.abs(values) > 1.5).any():
         values[outside] = rng.normal(size=outside.sum())

@@ -89,14 +89,14 @@ def generate(name: str, seed: int = 0, **params: Any) -> Generated:
     if isinstance(n, int) and isinstance(k, int) and 0 < n < k:
         raise InputError(f"{n} rows cannot hold {k} clusters. Raise dataset.n or lower dataset.k.")
     rng = np.random.default_rng(derive_seed(seed, "generator", name))
-    X, labels = function(rng, **options) if is_ours(function) else _users(name, rng, options)
+    X, labels = function(rng, **options) if is_ours(function) else _from_user(name, rng, options)
     order = rng.permutation(len(X))
     return Generated(
         np.asarray(X[order], float), labels[order].astype(np.int32), int(labels.max()) + 1
     )
 
 
-def _users(name: str, rng: np.random.Generator, options: dict[str, Any]) -> Labelled:
+def _from_user(name: str, rng: np.random.Generator, options: dict[str, Any]) -> Labelled:
     """What a user's generator makes, checked, with its clusters numbered from 0."""
     try:
         made = GENERATORS[name].function(rng, **options)

@@ -14,7 +14,7 @@ def _shape(rng: Random, n: int | None, m: int | None) -> tuple[int, int]:
 
 
 def _correlated(rng: Random, n: int, m: int) -> Floats:
-    """Gaussian columns tied by a few factors, by a decaying spectrum, or each to the last."""
+    """Gaussian columns: a factor model, a power-law spectrum, a random mixing, or AR(1)."""
     X, kind = rng.normal(size=(n, m)), rng.integers(4)
     if kind == 0:
         factors = count(rng, 1, min(m, 8))
@@ -24,9 +24,9 @@ def _correlated(rng: Random, n: int, m: int) -> Floats:
         return X * np.arange(1, m + 1) ** -rng.uniform(0.3, 1.5) @ draws.rotation(rng, m)
     if kind == 2:
         return X @ rng.normal(size=(m, m))
-    link = rng.uniform(0.5, 0.97)
+    autocorrelation = rng.uniform(0.5, 0.97)
     for j in range(1, m):
-        X[:, j] = link * X[:, j - 1] + np.sqrt(1 - link**2) * X[:, j]
+        X[:, j] = autocorrelation * X[:, j - 1] + np.sqrt(1 - autocorrelation**2) * X[:, j]
     return X
 
 

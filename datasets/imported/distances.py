@@ -75,7 +75,7 @@ def _is_neighbour_graph(D: Floats, noise: float) -> bool:
 
 
 def unfolded(matrix: Matrix) -> Matrix:
-    """The square, if this is one triangle as a single column, as scipy's `pdist` gives it."""
+    """The square, if this is a condensed distance matrix: one triangle, as from scipy's `pdist`."""
     count, columns = matrix.values.shape
     n = (1 + math.isqrt(1 + 8 * count)) // 2
     is_alone = columns == 1 and len(matrix.roles) <= 1 + bool(matrix.ids)

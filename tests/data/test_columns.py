@@ -135,3 +135,8 @@ def test_features_come_back_in_the_users_units(take):
     np.testing.assert_allclose(pay.values, HOLED.pay)
     np.testing.assert_array_equal(stars.values, HOLED.stars)
     assert [(*status.levels, "")[code] for code in status.values] == list(HOLED.status.fillna(""))
+
+
+def test_a_negative_code_among_amounts_is_suspected_however_near(take):
+    table = pd.DataFrame({"income": [120, 4500, -99, 870, 2300, 15]})
+    assert "dataset.missing_values=[-99]" in take(table).notes[0]

@@ -43,6 +43,13 @@ def test_steps_give_scikit_learns_distances(step, form, shape):
     np.testing.assert_allclose(pdist(dense), pdist(EXPECTED[step](X)), atol=1e-9)
 
 
+def test_the_largest_loading_of_each_principal_axis_is_positive():
+    X = counts()
+    result, _ = fit_preprocessing(X, PreprocessSpec([{"name": "pca", "components": 8}]))
+    axes = np.linalg.lstsq(X - X.mean(axis=0), result, rcond=None)[0]
+    assert (axes.max(axis=0) > -axes.min(axis=0)).all()
+
+
 def test_a_constant_column_stays_constant():
     X = np.column_stack([counts()[:30, 0], np.full(30, 0.1)])
     assert np.abs(fit_preprocessing(X, PreprocessSpec(["standardize"]))[0][:, 1]).max() < 1e-12

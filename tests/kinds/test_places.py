@@ -85,6 +85,12 @@ def test_circular_columns_join_their_ends(name, period, least, setting):
         assert f"dataset.circular=[{name}]" in from_python(table, DatasetSpec()).notes[0]
 
 
+@pytest.mark.parametrize("months", [[1, 6, 12], [0, 6, 11]])
+def test_months_come_back_as_they_were_counted(months):
+    data = from_python(pd.DataFrame({"month": months}), DatasetSpec(circular="month"))
+    assert data.recipe.decode(data.X).ravel().tolist() == months
+
+
 def test_a_blank_angle_is_filled_where_the_others_lie():
     table = pd.DataFrame({"hour": [22, 23, 23.5, 0.5, 1, 2, np.nan]})
     data = from_python(table, DatasetSpec(circular="hour", missing="impute"))
