@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..columns.answers import scale_of
+from ..columns.answers import Scale, is_no_answer, scale_of
 from .table import Table, unique_names
 
 
@@ -27,7 +27,7 @@ def with_codebook(
         column = table.columns.get(name)
         if not (answers.get(given) and isinstance(column, np.ndarray)):
             continue
-        labels = {str(text): float(code) for code, text in sorted(answers[given].items())}
+        labels = _codes_by_label(answers[given])
         table.answers[name] = labels
         codes_in_use = np.unique(column[~np.isnan(column)])
         is_labelled = np.isin(codes_in_use, list(map(float, answers[given]))).all()
@@ -35,3 +35,11 @@ def with_codebook(
         if is_labelled and len(codes_in_use) > 2 and not is_ordered:
             table.nominal |= {name}
     return table
+
+
+def _codes_by_label(labels: Mapping[Any, str]) -> Scale:
+    """Several codes may be labelled "Refused". Each needs an entry, to count as missing."""
+    pairs = [(str(text), float(code)) for code, text in sorted(labels.items())]
+    codes = dict(pairs)
+    repeats = ((text, code) for text, code in pairs if codes[text] != code and is_no_answer(text))
+    return codes | {f"{code:.15g} {text}": code for text, code in repeats}

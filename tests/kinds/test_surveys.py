@@ -182,3 +182,11 @@ def test_a_labelled_dont_know_is_blank():
     pyreadstat.write_sav(table, "survey.sav", variable_value_labels=labels)
     data = load(DatasetSpec(path="survey.sav"))
     assert data.kept.tolist() == load_like(table, data.recipe).kept.tolist() == list(range(5, 150))
+
+
+def test_codes_that_share_a_label_for_no_answer_are_all_blank():
+    table = answers()
+    table.loc[:2, "Q0"] = [-1, 8, 9]
+    labels = {"Q0": dict(enumerate(AGREEMENT, 1)) | dict.fromkeys([-1, 8, 9], "Refused")}
+    pyreadstat.write_sav(table, "survey.sav", variable_value_labels=labels)
+    assert load(DatasetSpec(path="survey.sav")).kept.tolist() == list(range(3, 150))
