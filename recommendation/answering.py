@@ -18,6 +18,7 @@ from .sampling.views import GIVEN, RESCALED
 from .shares import Shares
 
 ALTERNATIVES = 4
+LEAST_SHOWN = 0.005  # an alternative with less confidence would read as 0.00
 MOST_CONFIDENT = 0.99  # and less on few rows, which prove little whatever the model thinks
 FEW_ROWS = 150  # with fewer, an answer of "no clusters" that is not earned gives way to a split
 SETTLED = 0.95  # an expected agreement that more hints would change little
@@ -27,8 +28,8 @@ def answer_of_candidates(selector: Selector, model: Model) -> Recommendation:
     data, ranking, limits = selector.data, selector.ranking, selector.limits
     confidences = _confidences(ranking, model)
     sample, favourite = ranking.sample, ranking.favourite
-    is_even = favourite.k == 1 and confidences[1] < EARNED and data.n < FEW_ROWS
-    undecided = selector.likeliest_split() if is_even else None
+    is_toss_up = favourite.k == 1 and confidences[1] < EARNED and data.n < FEW_ROWS
+    undecided = selector.likeliest_split() if is_toss_up else None
     chosen = undecided or selector.select()
     answer, labelling = chosen.levels[0]
     levels = [_level(*each, confidences.get(each[0].k, 0.0)) for each in chosen.levels]
@@ -116,7 +117,7 @@ def _alternatives(
     others = []
     for k in sorted(confidences, key=lambda k: -confidences[k]):
         best = ranking.candidates[np.where(ranking.ks == k, ranking.shares, -1).argmax()]
-        if k != answer and confidences[k] >= 0.005 and limits.allows(best.labels):
+        if k != answer and confidences[k] >= LEAST_SHOWN and limits.allows(best.labels):
             view, confidence = best.view.name if k > 1 else GIVEN, confidences[k]
             others.append(
                 Alternative(k=k, clusterer=best.clusterer, view=view, confidence=confidence)

@@ -132,6 +132,7 @@ def _scaled(scale: float, level: Level) -> Level:
 
 
 def _safe_scale(X: Points) -> float:
+    """A power of two that brings extreme values near 1, so that scaling rounds nothing; or 1."""
     probe = X[:: 1 + X.shape[0] // 256]
     values = probe if isinstance(probe, np.ndarray) else probe.data
     exponent = int(np.frexp(np.fmax.reduce(np.abs(values), axis=None, initial=0))[1])

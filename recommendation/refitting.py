@@ -52,7 +52,8 @@ def best_refit(data: Data, labels: Labels) -> tuple[Indices, Refit]:
                 return clusters, refit
             scores.append(score)
     finalists = [refits[at] for at in np.argsort(np.negative(scores), kind="stable")[:FINALISTS]]
-    scores = thread_map(partial(_recovery, pilots=range(-1, -2 - FINAL_PILOTS, -1)), finalists)
+    pilots = range(-1, -2 - FINAL_PILOTS, -1)  # the first round's, and `FINAL_PILOTS` more
+    scores = thread_map(partial(_recovery, pilots=pilots), finalists)
     return clusters, finalists[int(np.argmax(scores))]
 
 

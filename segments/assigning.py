@@ -101,7 +101,7 @@ class PinnedRows:
 
 
 def pinned_rows(clustering: "Clustering", only_misplaced: bool = False) -> PinnedRows:
-    """None, if the assigner needs no help. Finding the misplaced takes longer than keeping all."""
+    """Empty if the assigner needs no help. Finding the misplaced takes longer than keeping all."""
     data, assigner = clustering.data, clustering.assigner
     sample, recipe = data.preparation.sample, data.preparation.recipe
     rows, values = sample.rows, sample.values

@@ -21,7 +21,7 @@ from .rows import cell_text
 QUANTILES = (0.5, 0.01, 0.1, 0.25, 0.75, 0.9, 0.99)  # the median comes first
 MOST_LEVELS, MOST_COLUMNS = 20, 2_000
 COMPARED_ROWS, COMPARED_CELLS = 5_000, 2_000_000
-LARGE = 0.35  # as Cohen's (1988) h: from 50% to 33%, from 10% to 23%, or from none to 3%
+LARGE_EFFECT = 0.35  # as Cohen's (1988) h: from 50% to 33%, from 10% to 23%, or from none to 3%
 FALSE_ALARMS = 0.001  # the most, for each kind of share, on batches that are like the original
 MOST_NAMED = 5
 
@@ -87,7 +87,9 @@ def drift_notes(old: Baseline, rows: Dataset, labels: Labels, titles: list[str])
     """`titles` are the clusters'."""
     n, recipe = int(old.sizes.sum()), rows.recipe
     blank = (
-        _largest(_changes(rows.blanks, rows.input_rows, old.blanks, n)) if len(old.blanks) else []
+        _largest(_drift_sizes(rows.blanks, rows.input_rows, old.blanks, n))
+        if len(old.blanks)
+        else []
     )
     found = {
         # Where many blanks were filled in, the values only repeat that.
@@ -100,7 +102,7 @@ def drift_notes(old: Baseline, rows: Dataset, labels: Labels, titles: list[str])
         now, before = np.bincount(labels + 1, minlength=len(old.sizes)) / len(labels), old.sizes / n
         found["The clusters' shares have shifted"] = [
             f"{['noise', *titles][c]} ({_against(now[c], before[c])})"
-            for c in _largest(_changes(now, len(labels), before, n))
+            for c in _largest(_drift_sizes(now, len(labels), before, n))
         ]
     return [f"{what}: {listing(each, MOST_NAMED)}." for what, each in found.items() if each]
 
@@ -112,7 +114,7 @@ def drifted_columns(old: Baseline, rows: Dataset, but: Collection[int] = ()) -> 
         return []
     values = recipe.decode(rows.X[sample_rows(n, min(n, _most_rows(recipe)), "drift")])
     shares, counts = _shares_within(values, old.columns, old.lows, old.highs)
-    changes = _changes(shares, counts[old.columns], old.shares, old.counts[old.columns])
+    changes = _drift_sizes(shares, counts[old.columns], old.shares, old.counts[old.columns])
     said: dict[int, str] = {}
     for at in _largest(changes):
         if (j := int(old.columns[at])) in said or j in but:
@@ -131,20 +133,23 @@ def drifted_columns(old: Baseline, rows: Dataset, but: Collection[int] = ()) -> 
     return list(said.values())
 
 
-def _changes(now: Floats, n: Array | int, before: Floats, n_before: Array | int) -> Floats:
+def _drift_sizes(now: Floats, n: Array | int, before: Floats, n_before: Array | int) -> Floats:
     """Cohen's h of each share that has drifted, and 0 for the others.
 
     Chance is judged by the G-test of each two-by-two table, with Bonferroni's correction. Its
     Chernoff bound, exp(-G / 2), also holds for a handful of rows.
     """
     pooled = (now * n + before * n_before) / (n + n_before)
-    evidence = n * _divergence(now, pooled) + n_before * _divergence(before, pooled)
+    half_g = n * _bernoulli_divergence(now, pooled) + n_before * _bernoulli_divergence(
+        before, pooled
+    )
     h = 2 * np.abs(np.arcsin(np.sqrt(now)) - np.arcsin(np.sqrt(before)))
-    return np.where((h >= LARGE) & (evidence > np.log(2 * len(now) / FALSE_ALARMS)), h, 0)
+    is_significant = half_g > np.log(2 * len(now) / FALSE_ALARMS)
+    return np.where((h >= LARGE_EFFECT) & is_significant, h, 0)
 
 
-def _divergence(p: Floats, q: Floats) -> Floats:
-    """Kullback and Leibler's, between two coins."""
+def _bernoulli_divergence(p: Floats, q: Floats) -> Floats:
+    """The Kullback-Leibler divergence between Bernoulli distributions with these means."""
     sides, expected = np.array([p, 1 - p]), np.array([q, 1 - q]).clip(0)
     tiny = np.finfo(float).tiny
     return (sides * np.log((sides + tiny) / (expected + tiny))).sum(axis=0)

@@ -59,11 +59,9 @@ def lineage_of(before: Clustering, after: Clustering, renumber: bool = True) -> 
         return None
     # Rows may wander between steady clusters, or stay together while their units change.
     changes = changes_in(max(overlaps, key=lambda each: each.agreement))
-    numbers = (
-        _numbers(changes, after.k)
-        if renumber and not after.origin.is_imported
-        else [*range(after.k)]
-    )
+    may_renumber = renumber and not after.origin.is_imported
+    numbers = _numbers(changes, after.k) if may_renumber else [*range(after.k)]
+    is_mostly_lost = 2 * sum(each.kind == "kept" for each in changes) < before.k
     return Lineage(
         before.data.preparation.dataset.version,
         before.identity,
@@ -71,7 +69,7 @@ def lineage_of(before: Clustering, after: Clustering, renumber: bool = True) -> 
         [replace(each, after=sorted(numbers[code] for code in each.after)) for each in changes],
         before.ids,
         list(map(before.names.get, range(before.k))),
-        _drift(before, after) if 2 * sum(c.kind == "kept" for c in changes) < before.k else "",
+        _drift(before, after) if is_mostly_lost else "",
     )
 
 
@@ -203,5 +201,5 @@ def _without_strangers(host: Clustering, X: Points, own: Labels) -> Labels:
 
 
 def _ball(points: Floats) -> tuple[Floats, float]:
-    """Their centroid, and their root mean square distance from it."""
+    """Their centroid, and their radius of gyration: the root mean square distance from it."""
     return points.mean(axis=0), float(np.sqrt(points.var(axis=0).sum()))

@@ -129,8 +129,10 @@ def _refused(preprocess: Callable[[Points], Points], values: Points) -> list[int
             preprocess(values[start:stop])
         except InputError:
             middle = (start + stop) // 2
-            spans += [(middle, stop), (start, middle)] if middle > start else []
-            refused += [] if middle > start else [start]
+            if middle > start:
+                spans += [(middle, stop), (start, middle)]
+            else:
+                refused.append(start)
         if len(refused) > min(n / 2, MOST_REFUSED):
             return []
     return refused

@@ -1,4 +1,4 @@
-"""A short decision tree that mimics a clustering, as rules in the user's units.
+"""A surrogate decision tree: a short one that mimics a clustering, as rules in the user's units.
 
 It is grown by CART (Breiman et al. 1984) and cut back by cost-complexity pruning.
 """
@@ -79,7 +79,7 @@ def fit_rules(clustering: Clustering) -> Rules:
         raise InputError(f"{data.lack} So there are no rows to find rules in.")
     values, labels = as_array(recipe.decode(data.values(rows))), clustering.labels[rows]
     price = min(LEAST_GAIN * len(rows), np.unique(labels, return_counts=True)[1].min() / 2)
-    rules = _grown(values, labels, recipe, max(MOST_RULES, 2 * clustering.k), price)
+    rules = _pruned_tree_rules(values, labels, recipe, max(MOST_RULES, 2 * clustering.k), price)
     is_flag = (np.isin(values, (0, 1)) | np.isnan(values)).all(axis=0)
     keeps_blanks = (recipe.fills or recipe.keeps_blanks) and data.blanks is not None
     return Rules(
@@ -90,10 +90,10 @@ def fit_rules(clustering: Clustering) -> Rules:
     )
 
 
-def _grown(
+def _pruned_tree_rules(
     values: Floats, labels: Labels, recipe: Recipe, most: int, price: float
 ) -> list[DecisionRule]:
-    """`price` is what a rule costs, in rows that are placed wrongly."""
+    """`price` is the complexity parameter: what a rule costs, in rows that are placed wrongly."""
     from sklearn.tree import DecisionTreeClassifier
 
     tests, inputs = zip(*_inputs(values, recipe))

@@ -1,4 +1,8 @@
-"""From each candidate's probability of being the best, to an answer and other levels beside it."""
+"""From each candidate's probability of being the best, to an answer and other levels beside it.
+
+The answer is a Bayes estimate: the partition with the greatest posterior expected adjusted Rand
+index (Fritsch and Ickstadt 2009), here with a bonus for the right k.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -47,7 +51,7 @@ class Belief:
         return self.expected_agreement < VAGUE
 
     def other_levels(self, answer: int, allowed: Array) -> list[int]:
-        """Those that in turn add most to the expected agreement of the best level."""
+        """Greedy selection: each in turn adds most to the best level's expected agreement."""
         if self.agreements[answer] @ self.shares >= PLAIN:
             return []
         levels = [answer]

@@ -14,10 +14,11 @@ from .limits import Limits
 from .ranking import Ranking
 
 CLOSE_RUNNER_UP = 0.15
-SAME = 0.85  # the adjusted Rand index of two partitions that are nearly the same
-MANY = 15  # of more clusters than this, the exact number is seldom sure
+NEARLY_SAME = 0.85  # the adjusted Rand index of two partitions that are nearly the same
+MANY_CLUSTERS = 15  # of more clusters than this, the exact number is seldom sure
 NOT_CLEAR_CUT = "The clusters are not clear-cut: quite different ones fit almost as well."
 FORCED = 0.01  # a confidence below which only the limits speak for an answer
+STEADY, UNSTEADY = 0.85, 0.6  # where the wording of a segmentation's steadiness changes
 UNRELATED = np.log1p(3)  # the feature `dependence`, at three standard errors
 
 
@@ -40,10 +41,15 @@ def explain(
         sentences.append(NOT_CLEAR_CUT)
     elif confidence >= FORCED:
         sentences += _consensus(ranking, answer)
-    if answer.k > MANY and confidence < 0.5 and is_likeliest and not ranking.belief.is_vague:
+    if (
+        answer.k > MANY_CLUSTERS
+        and confidence < 0.5
+        and is_likeliest
+        and not ranking.belief.is_vague
+    ):
         order = np.argsort(ranking.ks, kind="stable")
-        middle = np.searchsorted(ranking.shares[order].cumsum(), [0.25, 0.75])
-        low, high = np.sort([*ranking.ks[order[middle]], answer.k])[[0, -1]]
+        quartiles = np.searchsorted(ranking.shares[order].cumsum(), [0.25, 0.75])
+        low, high = np.sort([*ranking.ks[order[quartiles]], answer.k])[[0, -1]]
         if low < high:
             return " ".join([*sentences, f"Any number from {low} to {high} fits about as well."])
     return " ".join(sentences + _rivals(answer.k, confidence, others))
@@ -100,7 +106,7 @@ def _cohesion(answer: Candidate) -> str:
 def _consensus(ranking: Ranking, answer: Candidate) -> list[str]:
     matches = adjusted_rands(answer.labels, [each.labels for each in ranking.candidates])
     methods = [{RECIPES[name].clusterer for name in each.sources} for each in ranking.candidates]
-    agreeing = set().union(*(each for each, match in zip(methods, matches) if match >= SAME))
+    agreeing = set().union(*(each for each, match in zip(methods, matches) if match >= NEARLY_SAME))
     count = f"{len(agreeing)} of {len(set().union(*methods))}"
     return [f"{count} clustering methods find nearly these groups."] if len(agreeing) > 1 else []
 
@@ -122,7 +128,11 @@ def segmentation_note(ranking: Ranking, k: int, steadiness: float | None, limits
     if steadiness is None:
         return f"{finding} within the limits."
     change = (
-        "barely change" if steadiness >= 0.85 else "change a lot" if steadiness < 0.6 else "shift"
+        "barely change"
+        if steadiness >= STEADY
+        else "change a lot"
+        if steadiness < UNSTEADY
+        else "shift"
     )
     return (
         f"{finding} within the limits: they {change} when fitted to half of the rows "

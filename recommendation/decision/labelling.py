@@ -87,10 +87,8 @@ def _with_exemplars(
     rows, traits = sample.rows, get_metric(data.metric)
     if not traits.has_coordinates:  # positions, which tell nothing of a row
         return replace(assigner, exemplars=rows, labels=labels)
-    blur, has_means = (
-        storable is not None and not len(storable),
-        traits.formula not in (HAMMING, JACCARD),
-    )
+    blur = storable is not None and not len(storable)
+    has_means = traits.formula not in (HAMMING, JACCARD)
     if blur and assigner.view:
         assigner = replace(assigner, view=_blurred_view(assigner.view, data.X[rows]))
 
@@ -101,14 +99,14 @@ def _with_exemplars(
     # Without a view the points have the user's order of columns, in which sums round otherwise.
     space = Space(points if assigner.view else points[:, data.order], distance)
     if (storable is None or np.isin(rows, storable).all()) and (is_whole or not has_means):
-        found = (has_means and _exact_centroids(points, labels, distance)) or _rows(
+        found = (has_means and _exact_centroids(points, labels, distance)) or _condensed_rows(
             points, labels, distance
         )
     elif has_means:
         found = _means(points, space, labels, not is_whole, blur)
     elif storable is not None and len(storable):
         kept = dense(storable[: len(rows)])
-        found = _rows(kept, labels[nearest_exemplar(points, kept, distance)[0]], distance)
+        found = _condensed_rows(kept, labels[nearest_exemplar(points, kept, distance)[0]], distance)
     else:
         assigner = replace(assigner, stand_in_metric="manhattan")
         found = _means(points, Space(space.points, assigner.distance), labels, False, blur)
@@ -135,8 +133,11 @@ def _exact_centroids(points: Floats, labels: Labels, distance: str) -> Exemplars
     return (centroids, np.arange(len(centroids))) if is_exact else None
 
 
-def _rows(points: Floats, labels: Labels, distance: str) -> Exemplars:
-    """All of them or, if they are too wide, some and those that these would misplace."""
+def _condensed_rows(points: Floats, labels: Labels, distance: str) -> Exemplars:
+    """All of them or, if they are too wide, a condensed nearest-neighbour set (Hart 1968).
+
+    That is some rows, and those that these would misplace.
+    """
     kept = np.arange(len(points)) < EXEMPLAR_CELLS // points.shape[1] + 1
     while not kept.all():
         wrong = labels[kept][nearest_exemplar(points[kept], points, distance)[0]] != labels

@@ -157,13 +157,14 @@ def _allowed(belief: Belief, candidates: list[Candidate], limits: Limits) -> Arr
 
 def _within_limits(ranking: Ranking, limits: Limits, seed: int) -> tuple[list[Candidate], Belief]:
     """Half of the belief stays with the data's favourites, and half goes to the best allowed."""
-    leaders = np.argsort(-ranking.shares, kind="stable")[: MENDED * (limits.least > 1)]
+    mended_count = MENDED if limits.least > 1 else 0
+    leaders = np.argsort(-ranking.shares, kind="stable")[:mended_count]
     mended = [without_small_clusters(ranking.candidates[at], limits) for at in leaders]
     made = segmentations(ranking.sample, limits, seed)
     candidates = [*ranking.candidates, *mended, *made]
     shares = np.concatenate([ranking.shares, ranking.shares[leaders], np.zeros(len(made))])
     allowed = np.array([each.k > 1 and limits.allows(each.labels) for each in candidates])
-    within = (shares + 1e-30) * allowed
+    within = (shares + 1e-30) * allowed  # equal parts, should no allowed one have a share
     shares[len(ranking.candidates) :] = 0
     shares += within / max(within.sum(), 1e-300)
     ks = np.array([each.k for each in candidates])

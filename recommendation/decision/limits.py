@@ -12,7 +12,8 @@ from ...geometry.neighbours.density import stand_ins
 from ..candidates.making import Candidate
 from ..candidates.recipes import USUAL_K
 
-OPEN_END = 1_000
+OPEN_END = 1_000  # a range of k that reaches both this and the number of rows has no upper end
+MARGIN = 1.5  # in standard errors of a cluster's size in the sample
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,8 @@ class Limits:
         if self.least <= 1:
             return 1
         expected = self.least * rows / self.n
-        margin = 1.5 * math.sqrt(expected * max(1 - rows / self.n, 0))
+        finite_population_correction = max(1 - rows / self.n, 0)
+        margin = MARGIN * math.sqrt(expected * finite_population_correction)
         return min(math.ceil(expected + margin - 1e-9), rows // k)
 
     def unmet(self) -> InputError:

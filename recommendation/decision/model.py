@@ -1,4 +1,7 @@
-"""The trained model: a few small networks, whose scores become each candidate's probability."""
+"""The trained model: an ensemble of multilayer perceptrons that score each candidate.
+
+A softmax over the candidates turns each network's scores into probabilities, which are averaged.
+"""
 
 import hashlib
 import os
@@ -48,6 +51,7 @@ class Model:
         return (odds / odds.sum(axis=1, keepdims=True)).mean(axis=0)
 
     def confidence(self, signs: Floats) -> float:
+        """Logistic calibration: the probability that the favourite's k is right."""
         return float(1 / (1 + np.exp(-self.calibration @ np.append(signs, 1))))
 
     def save(self, path: Path, inputs: Inputs = ()) -> None:
@@ -67,6 +71,7 @@ def signs_of(belief: Belief, share: float, table: CandidateTable) -> Floats:
 
 
 def _log_odds(share: float) -> float:
+    """The logit, smoothed to stay finite at 0 and 1."""
     return float(np.log((share + 1e-3) / (1 + 1e-3 - share)))
 
 

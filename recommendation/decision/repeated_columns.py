@@ -15,7 +15,8 @@ from ..sampling.sample import Data
 
 MOST_COLUMNS = 2_000
 MOST_REPEATED = 3  # clusters that many columns agree on are no artefact of one
-ALL, MUCH = 0.93, 0.5  # shares of an entropy
+ALL, MUCH, SOME = 0.93, 0.5, 0.15  # mutual information, as shares of an entropy
+PURE = 0.97  # the purity from which some columns' values decide the clusters
 
 
 def repeated_variables(data: Data, rows: Indices, labels: Labels) -> tuple[Variable, ...]:
@@ -30,16 +31,16 @@ def repeated_variables(data: Data, rows: Indices, labels: Labels) -> tuple[Varia
     codes = code_columns(data.X, rows, stepped, MOST_LEVELS) if stepped else None
     if not codes:
         return ()
-    (entropy,), (told,) = information(Stack([labels]), codes)
+    (entropy,), (mutual,) = information(Stack([labels]), codes)
     own = information(Stack(list(codes.values.T.clip(0))), codes)[0]
-    decides, constant = (told >= ALL * entropy) & (told >= MUCH * own), told >= ALL * own
-    found = np.flatnonzero(codes.discrete & (decides | constant & (told >= 0.15 * entropy)))
+    decides, constant = (mutual >= ALL * entropy) & (mutual >= MUCH * own), mutual >= ALL * own
+    found = np.flatnonzero(codes.discrete & (decides | constant & (mutual >= SOME * entropy)))
     # Preprocessing can make a variable of each level of a category, all with the column's name.
     names = {codes.variables[at].name for at in found}
     if len(names) > MOST_REPEATED or names == {each.name for each in variables}:
         return ()
     # Columns that each tell the clusters, and yet are no copies, bear each other out.
-    deciding = np.flatnonzero(codes.discrete & (told >= MUCH * entropy))
+    deciding = np.flatnonzero(codes.discrete & (mutual >= MUCH * entropy))
     if len({codes.variables[at].name for at in deciding if codes.levels[at] > 2}) > 1:
         return ()
     return tuple(each for each in variables if each.name in names)
@@ -50,7 +51,7 @@ def decided_by(data: Data, variables: tuple[Variable, ...], rows: Indices, label
     codes = code_columns(data.X, rows, variables, MOST_LEVELS)
     assert codes
     combinations = np.unique(codes.values, axis=0, return_inverse=True)[1].ravel()
-    return bool(contingency_table(combinations, labels).max(axis=1).sum() >= 0.97 * len(labels))
+    return bool(contingency_table(combinations, labels).max(axis=1).sum() >= PURE * len(labels))
 
 
 def without(data: Data, dropped: tuple[Variable, ...]) -> Data:

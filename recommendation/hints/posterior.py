@@ -25,7 +25,7 @@ FLOOR = 0.02  # of the prior is spread evenly, so that hints can revive any cand
 OPEN_MINDED = 5  # hints, from which the prior is fully tempered
 GROUPS_PRIOR = 0.2  # of a plain coarser level, to which the model may give next to nothing
 EDIT_PRIOR = 0.07  # against its parent: one answer, which may be wrong, does not outweigh it
-BEAM, MOST_ROUNDS = 4, 40  # of the search: the leaders that are edited, until all have been
+BEAM, MOST_ROUNDS = 4, 40  # of a beam search: the leaders that are edited, until all have been
 MOST_EDITS = 24  # of one partition
 MOST_CELLS = 60  # of known rows by cluster and kind, the largest, among which edits are sought
 
