@@ -1,5 +1,7 @@
 """Many clusters, levels, categories, repeated columns and limits."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -113,8 +115,9 @@ def test_the_answer_without_a_code_is_given(rng):
     X, truth = blobs(300, 3, 3)
     table = pd.DataFrame(X).add_prefix("x").assign(shop=500.0 * rng.integers(2, size=300))
     found = of_table(table)
-    assert found.k == 3 or (found.repeats == ("shop",) and "there are 3 clusters" in found.notes[0])
-    assert adjusted_rand_score(truth, (found.without or found).labels) == 1
+    assert found.k == 6 and found.repeats == ("shop",)  # three clusters in each of two shops
+    assert "partly repeat the column shop. Without it there are 3 clusters" in found.notes[0]
+    assert adjusted_rand_score(truth, found.without.labels) == 1
 
 
 def test_a_forgotten_class_is_named_even_if_the_other_columns_agree():
@@ -197,8 +200,16 @@ def test_limits_that_cannot_be_met_are_explained(limits, message):
         recommend_matrix(blobs(60)[0], **limits)
 
 
-def test_the_evidence_names_no_criterion():
-    for name in ("blobs", "moons", "uniform"):
-        evidence = recommend_matrix(generate(name, 0, n=150, m=2).X).evidence.lower()
-        assert evidence.endswith(".")
-        assert not any(word in evidence for word in ("silhouette", "bic", "ties", "view", "point"))
+@pytest.mark.parametrize(
+    "name, reason",
+    [
+        ("blobs", r"Nearly all of a row's nearest .* own cluster\. (\d+) of \1 clustering methods"),
+        ("moons", r"Nearly all of a row's nearest .* The data may also have no clusters"),
+        ("uniform", r"Of \d+ ways to split the rows, none stands out"),
+    ],
+    ids=["blobs", "moons", "uniform"],
+)
+def test_the_evidence_gives_the_reason_and_names_no_criterion(name, reason):
+    evidence = recommend_matrix(generate(name, 0, n=150, m=2).X).evidence
+    assert re.match(reason, evidence)
+    assert not re.search("silhouette|bic|ties|view|point", evidence.lower())
