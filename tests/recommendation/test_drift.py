@@ -43,17 +43,24 @@ def test_no_feature_changes_without_the_version():
     assert not changed
 
 
-@pytest.mark.parametrize(
-    "names, least",
-    [
-        ("overlapping unbalanced elongated rings moons figures uniform correlated skewed", 0.85),
-        ("cell_types topics pictures specimens signals documents markers tumours", 0.5),
-    ],
-)
-def test_accuracy_on_new_sets_stays_above_its_floor(names, least):
-    sets = [generate(name, 1, n=300) for name in names.split()]
-    scores = [adjusted_rand_score(each.labels, recommend_matrix(each.X).labels) for each in sets]
-    assert np.mean(scores) >= least
+def accuracy_on(name):
+    made = generate(name, 1, n=300)
+    return adjusted_rand_score(made.labels, recommend_matrix(made.X).labels)
+
+
+def test_accuracy_on_new_shapes_stays_above_its_floor():
+    names = "overlapping unbalanced elongated rings moons figures uniform correlated skewed"
+    assert np.mean([accuracy_on(name) for name in names.split()]) >= 0.85
+
+
+def test_accuracy_on_each_realistic_set_stays_above_its_floor():
+    # Each is a little under the packaged model's score. A mean alone would hide the loss of a set.
+    floors = {"cell_types": 0.47, "topics": 0.14, "pictures": 0.43, "specimens": 0.3}
+    floors |= {"signals": 0.92, "documents": 1, "markers": 1}  # the last two have no clusters
+    # The model finds none of the three kinds of tumour, so that set counts only in the mean.
+    scores = {name: accuracy_on(name) for name in [*floors, "tumours"]}
+    assert not {name: scores[name] for name in floors if scores[name] < floors[name]}
+    assert np.mean(list(scores.values())) >= 0.54
 
 
 if __name__ == "__main__":
