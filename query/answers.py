@@ -150,12 +150,13 @@ def _recommended(run: RunSummary, number: int | None) -> Answer:
 
 
 def _by_vote(run: RunSummary, picks: list[Setting]) -> Answer:
-    """Among imported partitions a vote is for one of them, and otherwise for its k."""
+    """A plurality vote: among imported partitions for one of them, and otherwise for its k."""
     votes = Counter(picks if run.is_imported else map(k_of, picks))
     leaders, most = sorted(multimode(votes.elements()), key=in_order), max(votes.values())
     winner = leaders[0]
     why = f"picked by {most} of {counted(len(run.voters), 'criterion', 'criteria')}"
-    if not run.is_imported and any(map(name_of, picks)):
+    is_swept = not run.is_imported and any(map(name_of, picks))
+    if is_swept:
         winner = median_high(map(k_of, leaders))  # a sweep's few criteria often all differ
     if winner != leaders[0] and most == 1 and len(leaders) > 2:
         why = f"the middle of {len(leaders)} different picks"

@@ -16,6 +16,7 @@ from ..common.base import InputError, canonical, listed, unknown
 from ..storage.authors import load_authors
 from ..storage.database import may_read
 from ..storage.rows import rows
+from ..storage.schema import MAX_ID
 from ..storage.views import RUN_COLUMNS, chosen, v_factors, v_runs, v_studies
 from .settings import flattened, setting_at
 
@@ -67,7 +68,7 @@ def filtered(
 def _present(connection: Connection, column: Any, wanted: list[Any]) -> set[Any]:
     """The column's values. If the runs that are wanted are all there, the rest are not read."""
     every = select(column).distinct()
-    if column.name == "run_id" and all(type(each) is int and 0 < each < 2**31 for each in wanted):
+    if column.name == "run_id" and all(type(each) is int and 0 < each <= MAX_ID for each in wanted):
         found = set(connection.scalars(every.where(_among(column, wanted))))
         if found == set(wanted):
             return found

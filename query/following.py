@@ -129,12 +129,12 @@ def _flows(before: _Step, after: _Step, notes: list[str]) -> Records:
         return []
     was, now = (_clusters_by_id(each, notes) for each in (before, after))
     flows = Counter((was.get(each), now.get(each)) for each in was | now)
-    heirs = _heirs(flows)
+    successors = _successors(flows)
 
     def change(source: int | None, target: int | None) -> str:
         if source is None or target is None:
             return "added" if source is None else "removed"
-        return "stayed" if heirs.get(source) == target else "moved"
+        return "stayed" if successors.get(source) == target else "moved"
 
     def exported(code: int | None, step: _Step) -> Any:
         return code if code is None or code == NOISE else step.clustering.ids[code]
@@ -160,8 +160,8 @@ def _clusters_by_id(step: _Step, notes: list[str]) -> dict[str, int]:
     return dict(zip(places, step.clustering.labels[list(places.values())].tolist()))
 
 
-def _heirs(flows: Counter[tuple[int | None, int | None]]) -> dict[int, int]:
-    """The later cluster that continues each earlier one, chosen so that the most rows stay."""
+def _successors(flows: Counter[tuple[int | None, int | None]]) -> dict[int, int]:
+    """Linear assignment of earlier clusters to later ones, so that the most rows stay."""
     from scipy.optimize import linear_sum_assignment
 
     size = 1 + max(label or 0 for pair in flows for label in pair)

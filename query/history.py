@@ -119,14 +119,15 @@ def _follow(
 ) -> None:
     from .following import follow
 
-    if most and len(followed) > most[0]:
+    most_series, most_versions = most or (None, None)
+    if most_series is not None and len(followed) > most_series:
         found.notes.append(
             f"The clusters were made under {len(followed):,} settings. To follow them, choose "
             "with filters such as --clusterer and --seed, or write a --view to a file."
         )
         return
     for series, runs in followed:
-        numbers = list(runs)[-most[1] :] if most else list(runs)
+        numbers = list(runs)[-most_versions:] if most_versions else list(runs)
         tables, notes = follow(db, {n: runs[n]["run_id"] for n in numbers}, wanted, views)
         for view, records in tables.items():
             getattr(found, view).extend(series | record for record in records)

@@ -11,7 +11,7 @@ from ..common.base import InputError, Score, canonical, listed, unknown
 from ..measures.rules import Curve, Pick, Rule, apply_rule, majority, make_rule
 from ..measures.settings import Setting, as_setting
 from ..storage import schema as s
-from ..storage.authors import load_authors
+from ..storage.authors import load_author_lists, load_authors
 from ..storage.database import Database, may_read
 from ..storage.records import DONE, MAJORITY, RECOMMENDED, RunRecord, accepted_ks
 from ..storage.rows import BATCH, in_batches, rows
@@ -242,14 +242,14 @@ def studies(db: Database, **filters: Any) -> Records:
         query = select(*c["study", "run_id", "status", "dataset"])
         found = rows(connection, filtered(connection, v_runs, query, **filters))
         tagged = connection.execute(select(v_studies).order_by(v_studies.c.created_at)).all()
-        authors = load_authors(connection)
+        authors = load_author_lists(connection)
     runs_of, written = defaultdict(list), [each for each in notes(db) if not each["run_id"]]
     for run in found:
         runs_of[run["study"]].append(run)
 
     def described(study: str, created: Any) -> dict[str, Any]:
         own = runs_of[study]
-        names = {name for run in own for name in authors.get(run["run_id"], "").split(", ") if name}
+        names = {name for run in own for name in authors.get(run["run_id"], ())}
         return {
             "study": study,
             "runs": len(own),

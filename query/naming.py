@@ -20,14 +20,18 @@ def distinct_names(named: Sequence[tuple[str, Mapping[str, Any]]]) -> list[str]:
         for setting, value in settings.items():
             seen[name, setting].add(canonical(value))
 
-    def label(name: str, settings: Mapping[str, Any], telling: int) -> str:
-        shown = [f"{s}={_brief(v)}" for s, v in settings.items() if len(seen[name, s]) >= telling]
+    def label(name: str, settings: Mapping[str, Any], min_values: int) -> str:
+        shown = [
+            f"{s}={_brief(v)}" for s, v in settings.items() if len(seen[name, s]) >= min_values
+        ]
         return f"{name} ({', '.join(shown)})" if shown else name
 
-    labels = {key: label(*each, 2) for key, each in distinct.items()}
+    labels = {key: label(*each, min_values=2) for key, each in distinct.items()}
     # What is left differs only in settings that its namesake lacks.
     counts = Counter(labels.values())
-    return [labels[k] if counts[labels[k]] == 1 else label(*distinct[k], 1) for k in keys]
+    return [
+        labels[k] if counts[labels[k]] == 1 else label(*distinct[k], min_values=1) for k in keys
+    ]
 
 
 def criterion_names(picks: Sequence[PickRecord]) -> list[str]:

@@ -17,7 +17,7 @@ from .rows import add_rows
 def load_description(
     connection: Connection, run: RunRecord, **identity: object
 ) -> Description | None:
-    """The latest with those values."""
+    """The run's latest description whose columns have the values in `identity`."""
     query = select(*s.descriptions.c["summary", "model"]).filter_by(run_id=run.id, **identity)
     row = connection.execute(query.order_by(s.descriptions.c.described_at.desc()).limit(1)).first()
     return Description.from_summary(*row) if row else None
@@ -74,7 +74,7 @@ def store_names(
 def load_lineages(
     connection: Connection, study: str, partitions: Collection[str]
 ) -> dict[str, Lineage]:
-    """Of those that have one."""
+    """By partition, the first lineage that the study stored, for those that have one."""
     if not has_table(connection, s.lineages.name):
         return {}
     c = s.lineages.c

@@ -41,9 +41,13 @@ from .schema import MIGRATIONS, REVISION, VERSION_TABLE, metadata
 Target = str | os.PathLike[str] | None
 
 DEFAULT_FILE = "whichk.db"
-_WRITE_LOCK = 0x77686963686B  # "whichk"
+_WRITE_LOCK = 0x77686963686B  # the key of a Postgres advisory lock: "whichk" in ASCII
 _LOG = logging.getLogger("whichk")
-LOCK_SECONDS, OUTAGE_SECONDS, FIRST_CONTACT_SECONDS = 300, 15, 3
+# How long to wait for:
+LOCK_SECONDS = 300  # a SQLite file that another program has locked
+OUTAGE_SECONDS = 15  # a server that has answered before, and may be restarting
+FIRST_CONTACT_SECONDS = 3  # a server that never has, whose address may be wrong
+_SILENT_SECONDS = 2  # a longer wait is announced
 
 
 class ConnectionLost(StorageError):
@@ -208,10 +212,15 @@ class Database:
             kind = ConnectionLost if begun and error.connection_invalidated else StorageError
             raise kind(self._explain(error.orig)) from None
 
+    @property
+    def _usual_patience(self) -> float:
+        if self.is_sqlite:
+            return LOCK_SECONDS
+        return OUTAGE_SECONDS if self._has_answered else FIRST_CONTACT_SECONDS
+
     def _begin(self, statements: Sequence[str]) -> Connection:
         """A connection in its transaction, after waiting out a lock or a server's short absence."""
         started, has_said = monotonic(), False
-        patience = LOCK_SECONDS if self.is_sqlite else OUTAGE_SECONDS
         while True:
             try:
                 with ExitStack() as on_failure:
@@ -222,10 +231,9 @@ class Database:
                     return connection
             except OperationalError as error:
                 waited = monotonic() - started
-                limit = patience if self.is_sqlite or self._has_answered else FIRST_CONTACT_SECONDS
-                if waited > min(limit, self.patience) or not may_pass(error.orig):
+                if waited > min(self._usual_patience, self.patience) or not may_pass(error.orig):
                     raise
-            if waited > 2 and not has_said:
+            if waited > _SILENT_SECONDS and not has_said:
                 has_said = True
                 why = "which another program has locked" if self.is_sqlite else "which is away"
                 _LOG.warning(f"Waiting for {self.name}, {why}.")

@@ -12,7 +12,8 @@ from ..common.base import InputError
 # SQLite waits for a lock in C, where Ctrl-C is not heard, so it may wait only this long at a time.
 BUSY_SECONDS = 0.25
 SHARING = "To share a database, follow docs/sharing.md"
-_PASSING = (
+_INSUFFICIENT_PRIVILEGE = "42501"  # Postgres's SQLSTATE
+_TRANSIENT_WORDS = (
     "locked",
     "refused",
     "starting up",
@@ -73,13 +74,13 @@ def cause_of(error: BaseException | None) -> str:
 
 def may_pass(error: BaseException | None) -> bool:
     """Whether the error is a lock or an absent server, and not a wrong name or password."""
-    return any(word in str(error).lower() for word in _PASSING)
+    return any(word in str(error).lower() for word in _TRANSIENT_WORDS)
 
 
 def lacks_rights(error: BaseException | None) -> bool:
     """Whether Postgres refused the role. A refused connection comes with no SQLSTATE."""
     is_barred = "permission denied for database" in str(error)
-    return is_barred or getattr(error, "sqlstate", None) == "42501"
+    return is_barred or getattr(error, "sqlstate", None) == _INSUFFICIENT_PRIVILEGE
 
 
 def require_writer(connection: Connection, name: str) -> None:

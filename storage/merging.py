@@ -44,16 +44,16 @@ BATCHES = {
 USUAL_BATCH = 5_000
 
 
-def _either(one: Any, other: Any) -> Any:
+def _coalesce(one: Any, other: Any) -> Any:
     return one if other is None else other
 
 
 # Where a row is on both sides, the columns in which they may differ and how to settle them.
-SETTLED: dict[Table, dict[str, Callable[[Any, Any], Any]]] = {
+ON_CONFLICT: dict[Table, dict[str, Callable[[Any, Any], Any]]] = {
     s.studies: {"created_at": min},
     s.runs: {"started_at": min},
     s.curves: {"seconds": max},
-    s.datasets: {"ids": _either, "labels": _either},
+    s.datasets: {"ids": _coalesce, "labels": _coalesce},
 }
 
 
@@ -116,7 +116,8 @@ def _stored(source: Table) -> Any:
     return table(source.name, *(column(name, kind) for name, kind in kinds.items()))
 
 
-def _identity(source: Table) -> list[str]:
+def _natural_key(source: Table) -> list[str]:
+    """The columns that name a row alike in every database."""
     unique = [each for each in source.constraints if isinstance(each, UniqueConstraint)]
     return [each.name for each in (unique[0] if unique else source.primary_key).columns]
 
@@ -162,14 +163,14 @@ class _Merger:
 
     def existing(self, target: Table, batch: list[Row], *more: str) -> dict[tuple[Any, ...], Row]:
         """By identity, at least those of the target's rows that are in the batch."""
-        names = _identity(target)
+        names = _natural_key(target)
         stored = _stored(target).c
         query = select(*stored[(*names, *more)])
         query = query.where(stored[names[0]].in_({row[names[0]] for row in batch}))
         return {tuple(row[name] for name in names): row for row in rows(self.writer, query)}
 
     def add_missing(self, target: Table, batch: list[Row]) -> None:
-        names, settled = _identity(target), SETTLED.get(target, {})
+        names, settled = _natural_key(target), ON_CONFLICT.get(target, {})
         more = ["id", *settled] if "id" in target.c else []
         identities = [tuple(row[each] for each in names) for row in batch]
         old = self.existing(target, batch, *more)
@@ -186,8 +187,9 @@ class _Merger:
                 self.writer.execute(update(stored).where(stored.c.id == own).values(agreed))
 
     def add(self, target: Table, batch: list[Row]) -> None:
-        for row in batch if target is s.requests else ():
-            row["declares_k"] = row["declares_k"] and row["run_id"] not in self.declared
+        if target is s.requests:
+            for row in batch:
+                row["declares_k"] = row["declares_k"] and row["run_id"] not in self.declared
         if batch:
             without_ids = [{name: row[name] for name in row if name != "id"} for row in batch]
             self.writer.execute(insert(_stored(target)), without_ids)

@@ -86,8 +86,8 @@ def load_belief(connection: Connection, recommendation_id: int) -> Arrays:
 
 
 def load_preparation(connection: Connection, preparation_id: int) -> PreparationRecord:
-    cache = connection.info.setdefault("preparations", {})  # the runs of a study share a few
-    if preparation_id not in cache:
+    loaded = connection.info.setdefault("preparations", {})  # the runs of a study share a few
+    if preparation_id not in loaded:
         [row] = rows(connection, select(s.preparations).filter_by(id=preparation_id))
         [data] = rows(connection, select(s.datasets).filter_by(id=row["dataset_id"]))
         kept, id_name = data["kept"].nonzero()[0], row["recipe"].get("id")
@@ -95,10 +95,10 @@ def load_preparation(connection: Connection, preparation_id: int) -> Preparation
         if not row["stores_rows"]:  # another run may have stored them
             dataset.ids = dataset.labels = None
         sample = StoredSample(**{"points": row["sample"]["values"], **row["sample"]})
-        cache[preparation_id] = as_record(
+        loaded[preparation_id] = as_record(
             PreparationRecord, row, dataset=dataset, sample=sample, stored_recipe=row["recipe"]
         )
-    return cache[preparation_id]
+    return loaded[preparation_id]
 
 
 def load_requests(
@@ -125,7 +125,7 @@ def load_outcomes(connection: Connection, runs: Collection[RunRecord]) -> None:
 
 def load_run(connection: Connection, run_id: int) -> RunRecord:
     """What is current of a run. Its picks include the recommendation's, if it has one."""
-    if not (found := load_runs(connection, [run_id]) if 0 < run_id < 2**31 else []):
+    if not (found := load_runs(connection, [run_id]) if 0 < run_id <= s.MAX_ID else []):
         raise InputError(f"There is no run {run_id}. See `whichk list runs`.")
     return found[0]
 

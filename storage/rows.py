@@ -45,7 +45,7 @@ def add_columns(connection: Connection, table: Table, columns: dict[str, Sequenc
     dialect, count = connection.dialect, len(next(iter(columns.values())))
     is_postgres = dialect.name == "postgresql"
     # Postgres refuses COPY into a table with a row security policy.
-    if count < BULK_ROWS or is_postgres and _has_policy(connection, table):
+    if count < BULK_ROWS or (is_postgres and _has_policy(connection, table)):
         if count:
             values = zip(*columns.values())
             connection.execute(table.insert(), [dict(zip(columns, each)) for each in values])

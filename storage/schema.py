@@ -29,6 +29,7 @@ from .columns import Json, NamedArrays, PackedIntegers, PackedJson
 REVISION = "0003"
 VERSION_TABLE = "whichk_version"
 MIGRATIONS = Path(__file__).parent / "migrations"
+MAX_ID = 2**31 - 1  # an id is a 32-bit integer on Postgres
 
 metadata = MetaData()
 

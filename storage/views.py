@@ -7,7 +7,6 @@ from sqlalchemy import Boolean, DateTime, TableClause, column, table
 from ..common.base import InputError, listed
 
 RUN_COLUMNS = "study run_id dataset dataset_version preprocess metric clusterer params seed"
-FILTERS = ("study", "run", "dataset", "preprocess", "metric", "clusterer", "seed")
 _TYPES: dict[str, Any] = {
     **dict.fromkeys(("at_edge", "hit", "says_one", "is_answer"), Boolean()),
     **dict.fromkeys(("started_at", "finished_at", "requested_at"), DateTime()),

@@ -31,7 +31,7 @@ class SameData:
 
     @property
     def has_several_pipelines(self) -> bool:
-        return len({canonical(settings_of(run) | {"seed": ""}) for run in self.runs}) > 1
+        return len({canonical(pipeline_settings(run) | {"seed": ""}) for run in self.runs}) > 1
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,10 @@ def same_data(connection: Connection, run_ids: Collection[int]) -> list[SameData
 
 
 def _tables(runs: Records) -> list[Records]:
-    """Runs that are linked by equal content or by one source, in the order of their last."""
+    """Connected components, by union-find, of the runs with equal content or one source.
+
+    They come in the order of their last runs.
+    """
     links: dict[Hashable, Hashable] = {}
 
     def root(key: Hashable) -> Hashable:
@@ -101,7 +104,7 @@ def _source(run: dict[str, Any]) -> Hashable:
     return str(run["dataset_version"])
 
 
-def settings_of(run: dict[str, Any]) -> Settings:
+def pipeline_settings(run: dict[str, Any]) -> Settings:
     """All that may change a run's partitions. A dot marks an option of what comes before it."""
     spec = run["spec"]
     found = {name: run[name] for name in ("preprocess", "metric", "clusterer", "seed")}
@@ -135,7 +138,7 @@ def read_picks(connection: Connection, groups: list[SameData]) -> list[list[Pick
     def of_group(group: SameData) -> list[PickedPartition]:
         found: dict[Hashable, PickedPartition] = {}
         for run in group.runs:
-            partitions, settings = stored[run["sweep_id"]], settings_of(run)
+            partitions, settings = stored[run["sweep_id"]], pipeline_settings(run)
             given = [("", None, *each) for each in partitions if _is_given(run, each[0])]
             for key, criterion, k, setting in picked[run["run_id"]] or given:
                 if k == 1 or (k, setting) in partitions:

@@ -78,6 +78,7 @@ def agrees_in_pictures(cli, db, run):
     assert all(name in page for name in names.values())
     drawn = whichk.plot("scatter", whichk.Results(db), run=run).axes[0].collections
     assert Counter(sizes.values()) <= Counter(len(each.get_offsets()) for each in drawn)
+    return labels
 
 
 def grouping(labels):
@@ -141,7 +142,8 @@ class Analyst:
     def delete(self):
         study = self.any_of(sorted(set(self.runs().values())))
         self.cli("delete", study, "--yes")
-        self.answers = {run: kept for run, kept in self.answers.items() if run in self.runs()}
+        left = self.runs()
+        self.answers = {run: kept for run, kept in self.answers.items() if run in left}
         self.names = {key: kept for key, kept in self.names.items() if key[0] != study}
 
     def export_and_reproduce(self):
@@ -181,8 +183,8 @@ def test_history_and_pictures_follow_the_answer(cli, spec):
     for version in (0, 1):
         write_people(version)
         cli("run", "people.csv", FEATURES, *spec)
-    agrees_in_pictures(cli, "whichk.db", 2)
-    before, after = (agreed_partition(cli, "whichk.db", run)[0] for run in (1, 2))
+    after = agrees_in_pictures(cli, "whichk.db", 2)
+    before, _ = agreed_partition(cli, "whichk.db", 1)
     expected = Counter(
         (before.get(each, "None"), after.get(each, "None")) for each in before | after
     )

@@ -151,3 +151,9 @@ def test_a_request_records_the_commit_of_its_spec(cli):
     assert commit_of("clean") == git("rev-parse", "HEAD")
     Path("spec.yaml").write_text("dataset: wine\n")
     assert commit_of("edited") == git("rev-parse", "HEAD") + "-dirty"
+
+
+def test_a_comma_does_not_split_an_authors_name(cli, monkeypatch):
+    monkeypatch.setenv("WHICHK_AUTHOR", "Smith, Ann")
+    cli("run", "recommend=false", "criteria=silhouette", "k.max=3")
+    assert whichk.Results().studies()["author"].tolist() == ["Smith, Ann"]

@@ -47,22 +47,20 @@ def test_infinite_and_missing_values_give_the_same_picks_everywhere(db):
     assert results.scores().dropna(subset="reason")["k"].tolist() == [2, 7]
 
 
-@pytest.mark.parametrize(
-    "statement",
-    [
+def test_sql_only_reads_unless_told(cli, db):
+    cli("run", *QUICK)
+    query = "SELECT count(*) AS n FROM v_picks WHERE criterion LIKE 's%' AND study <> ':x'"
+    for statement in (
         "DELETE FROM picks",
         "DROP VIEW v_picks",
         "COMMIT; DELETE FROM picks",
         "WITH gone AS (DELETE FROM picks RETURNING k) SELECT * FROM gone",
         "VACUUM INTO 'copy.db'",
         "SELEC 1",
-    ],
-)
-def test_sql_only_reads_unless_told(cli, db, statement):
-    cli("run", *QUICK)
-    assert "not run" in cli("sql", statement, status=2).err
-    query = "SELECT count(*) AS n FROM v_picks WHERE criterion LIKE 's%' AND study <> ':x'"
-    assert cli("sql", query, *JSON).records == [{"n": 1}] and not os.path.exists("copy.db")
+    ):
+        assert "not run" in cli("sql", statement, status=2).err, statement
+        assert cli("sql", query, *JSON).records == [{"n": 1}], statement
+        assert not os.path.exists("copy.db")
     assert cli("sql", "DELETE FROM picks", "--write", *JSON).records == [{"rows_changed": 1}]
     assert cli("sql", query, *JSON).records == [{"n": 0}]
 
