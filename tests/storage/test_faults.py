@@ -170,7 +170,8 @@ def test_two_of_ten_jobs_raise(cli, command, db, folder):
 
 # The writers are forked from one interpreter, so that the imports are paid for once.
 SIXTEEN_WRITERS = """
-import multiprocessing, sys, alembic.command, whichk.cli.running, whichk.runner.execution.study
+import multiprocessing, sys, alembic.command, hydra, joblib, scipy.linalg
+import whichk.cli.launching, whichk.cli.run, whichk.cli.running, whichk.runner.execution.study
 from whichk.cli import main
 
 def write(seed):

@@ -2,11 +2,12 @@
 
 import io
 import shutil
+from datetime import datetime
 from pathlib import Path
 
 import pytest
 from made_up import store
-from sqlalchemy import select
+from sqlalchemy import select, update
 
 from whichk import InputError, Results
 from whichk.storage import merging
@@ -187,3 +188,13 @@ def test_mistaken_merges(cli):
     cli("merge", "locked.db")
     assert content("whichk.db") == content("source.db")
     assert "read-only" in cli("merge", "source.db", "--db", "locked.db", status=2).err
+
+
+@pytest.mark.parametrize("years", [(2001, 2002), (2002, 2001)])
+def test_a_run_on_both_sides_keeps_its_earlier_start(years):
+    for name, year in zip(("ours.db", "theirs.db"), years):
+        store(name, "study", "shared", {"a": 3}, [3])
+        with Database(name).writing() as connection:
+            connection.execute(update(s.runs).values(started_at=datetime(year, 1, 1)))
+    merging.merge("ours.db", "theirs.db")
+    assert Results("ours.db").runs()["started_at"].tolist() == [datetime(2001, 1, 1)]
