@@ -232,6 +232,7 @@ def read_input(
     options: Mapping[str, Any] | None,
     **settings: Any,
 ) -> tuple[Spec, Dataset]:
+    """The arguments of a Python call as a checked spec, and the data that it describes."""
     if isinstance(dataset, Mapping) and dataset.get("join"):
         files = [os.path.abspath(os.path.expanduser(str(each))) for each in listed(dataset["join"])]
         dataset = {**dataset, "join": files}

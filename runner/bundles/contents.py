@@ -55,7 +55,7 @@ class Manifest:
 
 
 def kind_of(name: str) -> str | None:
-    """The bundle's folder that a name lies in, unless some system would read it as leading out."""
+    """The bundle's folder that a name lies in. None for a path traversal, by either separator."""
     folder, slash, _ = name.partition("/")
     return folder if slash and ".." not in re.split(r"[/\\]", name) else None
 

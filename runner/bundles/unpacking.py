@@ -13,7 +13,7 @@ from ..spec.dumping import from_yaml
 from . import contents
 from .contents import FIELDS, BundledRun, Manifest, Results, Settings, kind_of
 
-MOST_BYTES = 64 << 30  # unpacked
+MOST_BYTES = 64 << 30  # unpacked; a guard against zip bombs
 
 
 @dataclass

@@ -31,7 +31,7 @@ def compiling_ahead(spare_cores: int) -> Iterator[None]:
             # A second signature of it says nothing about the other kernels.
             if started.data["dispatcher"] is fill_tiles and not (helpers or fill_tiles.signatures):
                 with suppress(OSError):  # the run then compiles by itself
-                    helpers.extend(map(_start, range(min(spare_cores, len(_SHARES)))))
+                    helpers.extend(map(_start, range(min(spare_cores, len(_WARM_UPS)))))
 
         def on_end(self, _: Any) -> None:
             pass
@@ -45,9 +45,9 @@ def compiling_ahead(spare_cores: int) -> Iterator[None]:
             helper.wait()
 
 
-def _start(share: int) -> subprocess.Popen[bytes]:
+def _start(warm_up: int) -> subprocess.Popen[bytes]:
     # -P keeps the user's folder off the path, so that no file there stands in for a library.
-    line = [sys.executable, "-P", "-m", __name__, str(share), str(os.getpid())]
+    line = [sys.executable, "-P", "-m", __name__, str(warm_up), str(os.getpid())]
     nothing = subprocess.DEVNULL
     return subprocess.Popen(line, stdin=nothing, stdout=nothing, stderr=nothing)
 
@@ -81,8 +81,8 @@ def _rows(n: int, m: int) -> Any:
     return np.random.default_rng(0).random((n, m))
 
 
-_SHARES = _later_steps, _wide_rows
+_WARM_UPS = _later_steps, _wide_rows
 
 if __name__ == "__main__":
     start_worker(int(sys.argv[2]))
-    _SHARES[int(sys.argv[1])]()
+    _WARM_UPS[int(sys.argv[1])]()

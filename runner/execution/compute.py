@@ -24,8 +24,8 @@ def carry_out(
     run, started = work.run, perf_counter()
     try:
         _compute(work, data, on_step)
-    except _Interrupted as interruption:
-        raise interruption.args[0] from None
+    except _CallbackError as wrapped:
+        raise wrapped.args[0] from None
     except Exception as error:
         run.status = FAILED
         run.error = f"{type(error).__name__}: {error} (in {work.step})".replace("\0", "")
@@ -44,7 +44,7 @@ def conclude(work: Work) -> None:
     run.values_reused = max(used - run.values_computed, 0)
 
 
-class _Interrupted(Exception):
+class _CallbackError(Exception):
     """Carries an error of the caller's, which must not be taken for a failure of the run."""
 
 
@@ -57,27 +57,29 @@ def _compute(work: Work, data: WorkerData, on_step: Callable[[Work, str], None])
     sweep = Sweep(data.space, work.ks, method, work.spec.seed, known, data.truth)
 
     def begin(step: str) -> None:
+        """Record the new partitions first, so that the caller can store them as a checkpoint."""
         work.step = step
         for setting in sweep.labels.keys() - record.partitions.keys():
             record.partitions[setting] = _partition_record(work, data, sweep, setting)
         try:
             on_step(work, step)
         except Exception as error:
-            raise _Interrupted(error) from error
+            raise _CallbackError(error) from error
 
-    def announce() -> set[int]:
+    def ks_to_fit() -> set[int]:
+        """Tell the sweep of the measures to come, which may need k beyond the range."""
         planned = work.missing().items()
         return set(work.ks).union(
             *(sweep.plan(get_measure(record.curves[key].measure), ks) for key, ks in planned)
         )
 
     begin(record.clusterer)
-    sweep.fit(announce())
+    sweep.fit(ks_to_fit())
     if record.by_setting:  # only now is it known which k there are
         begin(record.clusterer)
         work.cover(sweep.labels)
         sweep.ks = work.ks
-        sweep.fit(announce())
+        sweep.fit(ks_to_fit())
     for key, wanted in work.missing().items():
         curve = record.curves[key]
         begin(curve.measure)

@@ -17,10 +17,12 @@ from .workers import start_worker
 
 Tasks = Iterable[tuple[Task, WorkerData]]
 
-_latest: dict[str, WorkerData] = {}
+TASKS_PER_THREAD = 4  # in flight on Dask; the cap keeps a large study from being sent all at once
+
+_latest: dict[str, WorkerData] = {}  # in a worker: the data of its last task, by their identity
 
 
-def in_processes(tasks: Tasks, jobs: int, at_once: int = 1) -> Generator[Task]:
+def in_processes(tasks: Tasks, jobs: int, chunk_size: int = 1) -> Generator[Task]:
     """Finished tasks, as they finish. joblib shares large arrays through memory maps."""
     from joblib import Parallel, delayed
 
@@ -29,7 +31,7 @@ def in_processes(tasks: Tasks, jobs: int, at_once: int = 1) -> Generator[Task]:
     parallel = Parallel(
         jobs,
         return_as="generator_unordered",
-        batch_size=at_once,
+        batch_size=chunk_size,
         mmap_mode="c",
         initializer=start_worker,
         initargs=(os.getpid(),),
@@ -53,7 +55,7 @@ def on_dask(tasks: Tasks, scheduler: str | None, jobs: int) -> Generator[Task]:
             "executor=dask needs the extra: pip install '.[dask]' in whichk's folder."
         ) from None
     with ExitStack() as stack:
-        with _deaf_children():
+        with _sigint_ignored():
             address = scheduler or stack.enter_context(_local_cluster(distributed, jobs))
         try:
             client = stack.enter_context(
@@ -69,14 +71,14 @@ def on_dask(tasks: Tasks, scheduler: str | None, jobs: int) -> Generator[Task]:
                 # Submitted, not scattered: the scheduler can then restore it if its worker dies.
                 sent = {data.content: client.submit(_received, data, pure=False)}
             running.add(client.submit(perform, task, sent[data.content], 1, pure=False))
-            while running.count() > 4 * max(sum(client.nthreads().values()), 2):
+            while running.count() > TASKS_PER_THREAD * max(sum(client.nthreads().values()), 2):
                 yield next(running).result()
         for future in running:
             yield future.result()
 
 
 @contextmanager
-def _deaf_children() -> Iterator[None]:
+def _sigint_ignored() -> Iterator[None]:
     """Processes started here ignore Ctrl-C. We stop them, and they print no tracebacks."""
     if threading.current_thread() is not threading.main_thread():  # which alone may set a handler
         yield

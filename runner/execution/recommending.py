@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from ...recommendation.pipeline import Search
     from ...recommendation.result import Recommendation
 
+MAX_NESTED_CROSSING = 0.25  # the share of rows outside their parent, up to which a level nests
+
 
 def search_for(question: Question, data: WorkerData) -> Search:
     from ...recommendation.pipeline import Search
@@ -70,11 +72,14 @@ def as_record(
 
 
 def _nesting(coarser: Labels, finer: Labels) -> str:
-    """Each finer cluster's parent is the coarser one that holds most of its rows."""
+    """The purity of the finer clusters against the coarser ones, in words.
+
+    Each finer cluster's parent is the coarser one that holds most of its rows.
+    """
     if len(table := contingency_table(coarser, finer)) < 2:
         return ""
     crossing = 1 - table.max(axis=0).sum() / table.sum()
-    if crossing > 0.25:
+    if crossing > MAX_NESTED_CROSSING:
         return f"it cuts across the {len(table)} coarser clusters"
     splits = f"it splits the {len(table)} coarser clusters"
     if not crossing:

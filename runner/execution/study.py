@@ -37,7 +37,11 @@ from .recorder import FLUSH_SECONDS, Recorder
 from .tasks import Listener, Task, perform
 
 KEPT_BYTES = 1e9  # data beyond this is read again when its turn comes
-PARCEL_TASKS, LEAST_PARCELS = 12, 48  # so that the workers still finish together
+WORKER_BYTES = 3e8  # allowed for a worker process itself, beyond its run's estimate
+# Tasks go to processes in chunks, which are small and many so that the workers finish together.
+MAX_CHUNK_SIZE, MIN_CHUNKS = 12, 48
+# Starting processes takes a second or two, which only this many tasks or runs repay.
+MIN_TASKS_FOR_PROCESSES, MIN_RUNS_FOR_PROCESSES = 24, 400
 
 
 @dataclass
@@ -154,18 +158,7 @@ def make_plan(
         wanted = canonical([spec.criteria, spec.measures, spec.options, vars(offer)])
         if wanted not in resolved:
             resolved[wanted] = resolve_criteria(spec.criteria, spec.measures, spec.options, offer)
-        source = canonical(
-            [
-                settings_of(spec.dataset),
-                spec.preprocess.name,
-                [each.options for each in spec.preprocess.transformers],
-                spec.seed if spec.preprocess.is_seeded() else None,
-                spec.metric,
-                spec.store_rows,
-                spec.partitions,
-            ]
-        )
-        batch = batches.setdefault(source, Batch([], partial(reader.read, spec)))
+        batch = batches.setdefault(_batch_key(spec), Batch([], partial(reader.read, spec)))
         batch.specs.append((spec, choice, resolved[wanted]))
     kept, free = 0.0, limits.available(specs[0].memory)
     for batch in tracked(batches.values(), "Reading the data"):
@@ -188,7 +181,23 @@ def make_plan(
     reader.kept.clear()
     if skipped and len(skipped) == len(specs):
         raise skipped[0][1]
-    return Plan([each for each in batches.values() if each.works], plugins, command, 0, skipped)
+    planned = [each for each in batches.values() if each.works]
+    return Plan(planned, plugins, command, skipped=skipped)
+
+
+def _batch_key(spec: Spec) -> str:
+    """Runs with the same key can share one prepared dataset."""
+    return canonical(
+        [
+            settings_of(spec.dataset),
+            spec.preprocess.name,
+            [each.options for each in spec.preprocess.transformers],
+            spec.seed if spec.preprocess.is_seeded() else None,
+            spec.metric,
+            spec.store_rows,
+            spec.partitions,
+        ]
+    )
 
 
 def execute(plan: Plan, recorder: Recorder) -> list[RunRecord]:
@@ -196,8 +205,8 @@ def execute(plan: Plan, recorder: Recorder) -> list[RunRecord]:
     works = plan.works
     settings = works[0].spec
     jobs = settings.jobs or usable_cores()
-    largest = max(sum(work.memory.values()) for work in works) + 3e8
-    workers = min(jobs, int(limits.available(settings.memory) // largest))
+    bytes_per_worker = max(sum(work.memory.values()) for work in works) + WORKER_BYTES
+    workers = min(jobs, int(limits.available(settings.memory) // bytes_per_worker))
     try:
         recorder.open(works)
         todo = [(batch, _tasks(batch, plan.plugins, recorder)) for batch in plan.batches]
@@ -206,7 +215,7 @@ def execute(plan: Plan, recorder: Recorder) -> list[RunRecord]:
         if settings.executor == "dask":
             _collect(on_dask(map(_lightened, tasks), settings.scheduler, jobs), works, recorder)
         elif workers > 1 and _repays_processes(every_task):
-            finished = in_processes(map(_lightened, tasks), workers, _sent_at_once(every_task))
+            finished = in_processes(map(_lightened, tasks), workers, _chunk_size(every_task))
             _collect(finished, works, recorder)
         else:
             listener = Listener(recorder.step, recorder.finish, recorder.answer)
@@ -241,19 +250,22 @@ def _lightened(pair: tuple[Task, WorkerData]) -> tuple[Task, WorkerData]:
 
 
 def _repays_processes(tasks: list[Task]) -> bool:
-    """Starting workers takes a second or two, so a small study uses threads instead."""
-    return len(tasks) >= 24 or (len(tasks) > 1 and sum(len(task.works) for task in tasks) >= 400)
+    """Whether the study is large enough. A small one uses threads instead."""
+    has_many_runs = sum(len(task.works) for task in tasks) >= MIN_RUNS_FOR_PROCESSES
+    return len(tasks) >= MIN_TASKS_FOR_PROCESSES or (len(tasks) > 1 and has_many_runs)
 
 
-def _sent_at_once(tasks: list[Task]) -> int:
-    """Sending a small run costs as much as doing it. Of a user's code, the time is not known."""
+def _chunk_size(tasks: list[Task]) -> int:
+    """How many tasks to send to a worker at once, as sending a small run costs as much as doing it.
+
+    Recommendations and a user's code have no forecast of their time, so they go one by one.
+    """
     works = [work for task in tasks for work in task.works]
     if any(t.question or t.plugins for t in tasks) or not all(w.run.sweep.config for w in works):
         return 1
     longest = max(sum(work.seconds for work in task.works) for task in tasks)
-    return max(
-        min(int(FLUSH_SECONDS / (longest or 1)), len(tasks) // LEAST_PARCELS, PARCEL_TASKS), 1
-    )
+    tasks_per_flush = int(FLUSH_SECONDS / (longest or 1))
+    return max(min(tasks_per_flush, len(tasks) // MIN_CHUNKS, MAX_CHUNK_SIZE), 1)
 
 
 def _tasks(batch: Batch, plugins: list[PluginRecord], recorder: Recorder) -> list[Task]:

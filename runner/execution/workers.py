@@ -19,7 +19,7 @@ def start_worker(parent: int) -> None:
 
 @cache  # one watcher is enough
 def exit_with(parent: int) -> None:
-    """End this process soon after `parent` ends. One that is killed cannot stop its workers."""
+    """Start a watchdog that ends this process after `parent`, which may be killed unawares."""
 
     def watch() -> None:
         with suppress(psutil.NoSuchProcess):

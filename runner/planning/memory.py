@@ -18,6 +18,7 @@ from .prepare import Prepared
 from .work import Work
 
 COPIES, PARTITIONS = "working copies of the data", "the partitions"
+DENSE_CELL_BYTES, SPARSE_CELL_BYTES = 8, 12  # a float64; in CSR, with its int32 column
 
 
 def needed(work: Work, prepared: Prepared, choice: Choice) -> dict[str, float]:
@@ -34,7 +35,7 @@ def needed(work: Work, prepared: Prepared, choice: Choice) -> dict[str, float]:
 
 
 def _copies(work: Work, load: Workload, narrow: bool) -> float:
-    cell_bytes = 8 if load.cells == load.n * load.m else 12
+    cell_bytes = DENSE_CELL_BYTES if load.cells == load.n * load.m else SPARSE_CELL_BYTES
     if not narrow:
         return cell_bytes * load.cells * (1.0 if load.metric.unit_rows else 0.25)
     if not load.metric.takes_narrow:

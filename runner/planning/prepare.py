@@ -18,6 +18,7 @@ from ..spec.schema import Spec
 
 PREPROCESSING_VERSION = 1  # raised when a step's results change
 SAMPLE_ROWS, SAMPLE_CELLS = 5_000, 2_000_000  # the most of the data that is stored
+MIN_SAMPLE_ROWS = 200  # however wide the rows are
 
 
 @dataclass(frozen=True)
@@ -97,12 +98,12 @@ def privacy_key(spec: Spec) -> list[str]:
 
 def _sample(dataset: Dataset, X: Points, metric: str) -> StoredSample:
     values, n = dataset.X, X.shape[0]
-    per_row = (
-        SAMPLE_CELLS**0.5 if not get_metric(metric).has_coordinates else max(values.size / n, 1)
-    )
-    size = min(n, SAMPLE_ROWS, max(int(SAMPLE_CELLS / per_row), 200))
+    has_coordinates = get_metric(metric).has_coordinates
+    # A sample of a distance matrix is square.
+    cells_per_row = max(values.size / n, 1) if has_coordinates else SAMPLE_CELLS**0.5
+    size = min(n, SAMPLE_ROWS, max(int(SAMPLE_CELLS / cells_per_row), MIN_SAMPLE_ROWS))
     rows = shared_sample(dataset, size)
-    shown = widened(values[rows if get_metric(metric).has_coordinates else np.ix_(rows, rows)])
+    shown = widened(values[rows if has_coordinates else np.ix_(rows, rows)])
     unchanged = X is values and not get_metric(metric).unit_rows
     try:
         points = shown if unchanged else make_space(X[rows], metric).points

@@ -74,9 +74,8 @@ class Work:
         sweep, left = self.run.sweep, {}
         for key, ks in self.wanted.items():
             scores = sweep.curves[key].scores
-            scored = set(map(k_of, scores)) - set(
-                map(k_of, sweep.partitions.keys() - scores.keys())
-            )
+            unscored_settings = sweep.partitions.keys() - scores.keys()
+            scored = set(map(k_of, scores)) - set(map(k_of, unscored_settings))
             left[key] = [k for k in ks if k not in scored]
         return {key: ks for key, ks in left.items() if ks}
 
@@ -110,7 +109,8 @@ class Work:
     def plan_curves(self, beyond_range: Iterable[int] = ()) -> None:
         run, ks, keys = self.run, self.ks, dict[str, str]()
         run.k_min, run.k_max = ks[0], ks[-1]
-        run.k_values = ks if len(ks) <= ks[-1] - ks[0] else None
+        is_contiguous = len(ks) > ks[-1] - ks[0]
+        run.k_values = None if is_contiguous else ks
         known, run.sweep.curves = run.sweep.curves, {}
         self.wanted, self.criteria, run.shown = {}, [], {}
         for criterion in self.asked.listed + self.asked.external:
@@ -143,7 +143,7 @@ def plan_work(
     if given:
         choice = _imported(given)
     by_setting = not choice.method or bool(choice.method.ladder)
-    # Those two keep other things of the same fits, so each makes work of its own.
+    # Sweeps by setting, and those that store no rows, keep other things of the same fits.
     kept = (["by setting"] if by_setting else []) + privacy_key(spec)
     identity = digest(
         prepared.content, choice.name, choice.params, spec.seed, choice.versions, *kept

@@ -104,9 +104,10 @@ def resolve_criteria(
             if len(entry) > 1 and "name" in entry and found.name not in measures():
                 raise InputError(f"Two criteria are named {found.name!r}. Give each its own name.")
             chosen[found.name] = found if len(entry) > 1 else chosen[found.name]  # over a preset's
-    voters = (
-        preset("nbclust") if "nbclust" in criteria else list(chosen) if MAJORITY in criteria else []
-    )
+    if "nbclust" in criteria:
+        voters = preset("nbclust")
+    else:
+        voters = list(chosen) if MAJORITY in criteria else []
     unruled = [_criterion(entry, options, picks=False) for entry in _entries(extra, default)]
     external = [
         _criterion({"measure": name}, options, picks=False) for name in measures("external")
@@ -159,10 +160,9 @@ def _criterion(entry: Mapping[str, Any], options: Mapping[str, Any], picks: bool
         raise unknown(f"option of {measure.name}", key, [*measure.options, *rule_params, "rule"])
     resolved = resolve_options(measure.function, given, measure.name)
     if not name:
-        is_usual = (
-            not rule or not measure.rule or rule.name == measure.rule.name or "rule" not in entry
-        )
-        name = measure.name if is_usual or not rule else f"{measure.name}_{rule.name}"
+        name = measure.name
+        if "rule" in entry and rule and measure.rule and rule.name != measure.rule.name:
+            name += f"_{rule.name}"
     return Criterion(str(name), measure.name, resolved, rule if picks else None)
 
 

@@ -87,7 +87,7 @@ def run_specs(
             if f"dataset.{key}" not in overridden:
                 base["dataset"].pop(key, None)
     if replaced & {"k.min", "k.max", "k.values"}:  # in place of a fixed k
-        bounds = {"min", "max", *(key[2:] for key in replaced)}
+        bounds = {"min", "max", *(key.removeprefix("k.") for key in replaced)}
         base["k"] = {
             key: each for key, each in k_settings(base.get("k", {})).items() if key in bounds
         }
@@ -196,6 +196,7 @@ def _combinations(
 ) -> Iterator[Config]:
     for values in itertools.product(*grid.values()):
         settings = copy.deepcopy(base)
+        # A group is chosen before the dotted keys within it are set.
         for key, value in sorted(zip(grid, copy.deepcopy(values)), key=lambda pair: "." in pair[0]):
             if key in GROUPS:
                 settings[key] = _choose(key, settings[key], value, folder)

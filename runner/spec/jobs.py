@@ -62,8 +62,8 @@ class _Sweep:
         self.composer = Composer(given.spec_file)
         self.groups = [each for each in given.overrides if self._is_group(key_of(each))]
         rest = [each for each in given.overrides if each not in self.groups]
-        self.hydras = [each for each in rest if key_of(each).split(".")[0] == "hydra"]
-        self.values = [each for each in rest if each not in self.hydras]
+        self.hydra_overrides = [each for each in rest if key_of(each).split(".")[0] == "hydra"]
+        self.values = [each for each in rest if each not in self.hydra_overrides]
         self.typed = set(map(key_of, given.overrides))
         self.typed |= {key.removeprefix("grid.") for key in self.typed}
         self.typed |= {"dataset.path"} if given.data_files or "dataset" in self.typed else set()
@@ -89,7 +89,7 @@ class _Sweep:
     def _note_launcher(self, settings: list[Setting], config: DictConfig, own: DictConfig) -> None:
         """Check Hydra's settings once for each set of choices, since a choice may change them."""
         choices = tuple(each for each in settings if each.is_choice)
-        is_packaged = not (self.given.spec_file or any(map(_is_hydras, self.typed)))
+        is_packaged = not (self.given.spec_file or any(map(_is_hydra_key, self.typed)))
         if is_packaged or choices in self.checked:
             return
         launcher = launcher_of(config, own)
@@ -101,7 +101,7 @@ class _Sweep:
     def _jobs(self) -> Iterator[list[Setting]]:
         """The settings of each job. A choice of group may bring a mode and a sweep of its own."""
         files = [escape_interpolation(each) for each in self.given.data_files]
-        data = [Setting("", "dataset.path", files if files[1:] else files[0])] if files else []
+        data = [Setting("", "dataset.path", files if len(files) > 1 else files[0])] if files else []
         for chosen in self._product(self.groups, multirun=True):
             own = self._configs(chosen)[1].hydra
             multirun = self.multirun or own.mode == RunMode.MULTIRUN
@@ -121,7 +121,7 @@ class _Sweep:
         replaced = {*map(key_of, self.given.overrides)}
         replaced |= {"dataset", "dataset.path"} if "dataset.path" in self.typed else set()
         texts = [f"{key}={'null' if v is None else v}" for key, v in params.items()]
-        if nested := [each for each in texts if _is_hydras(key_of(each))]:
+        if nested := [each for each in texts if _is_hydra_key(key_of(each))]:
             raise InputError(f"Hydra's own settings cannot be swept: {nested[0]}.")
         return [each for each in texts if key_of(each) not in replaced]
 
@@ -140,7 +140,7 @@ class _Sweep:
 
     def _settings(self, override: Override) -> list[Setting]:
         prefix, key = override.prefix, override.key
-        if _is_hydras(key) and len(override.values) > 1:
+        if _is_hydra_key(key) and len(override.values) > 1:
             raise InputError(f"Hydra's own settings cannot be swept, so give {key} one value.")
         if self._is_group(key):
             return [self._choice(prefix, key, value) for value in override.values]
@@ -160,8 +160,8 @@ class _Sweep:
                 advice += " To chain steps, write preprocess.steps=[a,b]."
             raise InputError(f"{group} takes one value. {advice}")
         name, names = str(value), self._names(group)
-        if name in names or _is_hydras(group):
-            is_listed = group in PACKAGED_GROUPS or _is_hydras(group)  # so there is nothing to add
+        if name in names or _is_hydra_key(group):
+            is_listed = group in PACKAGED_GROUPS or _is_hydra_key(group)  # so it needs no +
             return Setting("" if is_listed else prefix[:1], group, name, is_choice=True)
         if group == "dataset" and (os.path.exists(name) or Path(name).suffix):
             return Setting("", "dataset.path", name)
@@ -177,9 +177,9 @@ class _Sweep:
         for setting in settings:
             if not setting.is_choice:
                 _apply(config, setting)
-        if self.hydras:
+        if self.hydra_overrides:
             own = copy.deepcopy(own)
-        for text in self.hydras:
+        for text in self.hydra_overrides:
             _apply(own, self._own_setting(text))
         for key in ("hydra", "hydra.sweeper", "hydra.launcher"):
             if not isinstance(OmegaConf.select(own, key), DictConfig):
@@ -195,7 +195,7 @@ class _Sweep:
         return self._settings(read_override(text, multirun=True))[0]
 
 
-def _is_hydras(key: str) -> bool:
+def _is_hydra_key(key: str) -> bool:
     return key == "hydra" or key.startswith(("hydra.", "hydra/"))
 
 
@@ -227,7 +227,7 @@ def _delete(config: DictConfig, parent: str, name: str, setting: Setting) -> Non
     if isinstance(node, Mapping) and name in node.keys():  # noqa: SIM118, as `in` skips a ???
         if setting.value not in (None, "", node[name]):
             raise InputError(f"Cannot delete {setting.key}: it is {node[name]}.")
-        if _is_hydras(setting.key) and not setting.key.startswith(_PARAMS):
+        if _is_hydra_key(setting.key) and not setting.key.startswith(_PARAMS):
             OmegaConf.update(config, setting.key, None)  # Hydra's own keys are fixed
         else:
             del node[name]  # type: ignore[attr-defined]

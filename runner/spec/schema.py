@@ -70,7 +70,8 @@ class HintsSpec:
 
     def check(self) -> None:
         for pair in (*self.same, *self.different):
-            if not isinstance(pair, list) or [isinstance(e, int | str) for e in pair] != [True] * 2:
+            is_pair = isinstance(pair, list) and len(pair) == 2
+            if not is_pair or not all(isinstance(row, int | str) for row in pair):
                 raise InputError(f"Hints take pairs of rows, as in [[3, 8], [5, 9]], not {pair!r}.")
         if not isinstance(self.known, dict):
             raise InputError("hints.known maps rows to kinds. For a column, use dataset.known.")
@@ -168,34 +169,30 @@ def k_settings(given: Any) -> Any:
     given = plain(given)
     if given == "classes":
         return {"classes": True}
-    return (
-        given
-        if isinstance(given, dict)
-        else {"values": given if isinstance(given, list) else [given]}
-    )
+    if isinstance(given, dict):
+        return given
+    return {"values": given if isinstance(given, list) else [given]}
 
 
-_hints: Callable[[Any], dict[str, Any]] = cache(partial(get_type_hints, include_extras=True))
+_type_hints: Callable[[Any], dict[str, Any]] = cache(partial(get_type_hints, include_extras=True))
 
 
 def _build(schema: type[Schema], settings: Any, prefix: str) -> Schema:
     if not isinstance(settings, Mapping):
         raise InputError(f"{prefix[:-1]} must be a mapping of settings, not {settings!r}.")
-    hints, values = _hints(schema), dict[str, Any]()
+    hints, values = _type_hints(schema), dict[str, Any]()
     for name, value in settings.items():
         if name not in hints:
             raise unknown("key", f"{prefix}{name}", _keys_near(hints, prefix))
         hint = hints[name]
         if is_dataclass(hint):
             values[name] = _build(hint, value or {}, f"{prefix}{name}.")  # type: ignore[arg-type]
-        elif (
-            name == "clusterer"
-        ):  # it may be an estimator, and is checked against its own signature
+        elif name == "clusterer":  # it may be an estimator, and is checked by its own signature
             values[name] = value
         elif name == "steps":
             values[name] = _steps(value)
         else:
-            values[name] = checked(_lenient(value, hint), hint, f"{prefix}{name}")
+            values[name] = checked(_coerced(value, hint), hint, f"{prefix}{name}")
     return schema(**values)
 
 
@@ -214,25 +211,23 @@ def _keys_near(hints: Mapping[str, Any], prefix: str) -> list[str]:
         f"{name}.{each}"
         for name, hint in hints.items()
         if is_dataclass(hint)
-        for each in _hints(hint)
+        for each in _type_hints(hint)
     ]
     return [prefix + name for name in hints] + nested + ([] if prefix else ["grid", "experiment"])
 
 
-def _lenient(value: Any, hint: Any) -> Any:
+def _coerced(value: Any, hint: Any) -> Any:
     """YAML reads `2024` as a number, and people write one name where a list may stand."""
     if hint in (str, str | None) and type(value) in (int, float):
         return str(value)
-    if hint in (list[str], list[Any]):
-        values = (
-            [] if value is None else [value] if isinstance(value, str | Mapping) else plain(value)
-        )
-        return (
-            [str(each) for each in values]
-            if hint == list[str] and isinstance(values, list)
-            else values
-        )
-    return value
+    if hint not in (list[str], list[Any]):
+        return value
+    if value is None:
+        return []
+    values = [value] if isinstance(value, str | Mapping) else plain(value)
+    if hint == list[str] and isinstance(values, list):
+        return [str(each) for each in values]
+    return values
 
 
 def settings_of(spec: Any, changed_only: bool = False) -> dict[str, Any]:
