@@ -232,3 +232,11 @@ def test_a_member_that_is_missing_or_misshapen_is_refused(cli, small, member):
     for change in changes:
         bundle = rewritten(small, lambda name, old, new=change: new if name == member else old)
         assert "is damaged" in cli("reproduce", bundle, status=2).err, change
+
+
+def test_a_bundle_of_the_next_format_asks_for_an_upgrade(cli, small):
+    with zipfile.ZipFile(small) as bundle:
+        manifest = json.loads(bundle.read("manifest.json"))
+    newer = json.dumps(manifest | {"format": manifest["format"] + 1})
+    changed = rewritten(small, lambda name, old: newer if name == "manifest.json" else old)
+    assert "exported by a newer whichk" in cli("reproduce", changed, status=2).err
