@@ -8,7 +8,7 @@ whichk delete demo draft --yes        in a script
 from argparse import ArgumentParser, Namespace
 
 from ..common.wording import counted, listing
-from ..storage.authors import load_authors
+from ..storage.authors import load_author_lists
 from ..storage.database import Database
 from ..storage.managing import doomed_runs, remove
 from . import common
@@ -27,8 +27,8 @@ def run(args: Namespace) -> int:
     db, studies = Database(args.db), args.studies + args.study
     with db.reading() as connection:
         runs = doomed_runs(connection, studies, args.run)
-        authors = load_authors(connection)
-    names = sorted({name for run in runs for name in authors.get(run, "").split(", ") if name})
+        authors = load_author_lists(connection)
+    names = sorted({name for run in runs for name in authors.get(run, ())})
     whose = counted(len(runs), "run") + (f" by {listing(names)}" if names else "")
     named = listing([f"run {each}" for each in args.run]) or ", ".join(studies)
     if not args.yes and not agrees(f"delete {named} ({whose}) from {db.name}", " for good"):
