@@ -55,8 +55,7 @@ def assert_equals_serial(cli, study):
 
 
 def test_local_processes(cli, command, folder):
-    # 16 sweeps and 8 recommendations: the fewest tasks for which processes are started.
-    study = ["run", "-m", "seed=range(4)", "dataset=iris,wine", "clusterer=kmeans,ward", *SETTINGS]
+    study = ["run", "-m", "seed=range(6)", "dataset=iris,wine", "clusterer=kmeans,ward", *SETTINGS]
     (folder / "meet").touch()
     command(*study, "jobs=2", "memory=8")
     assert len(list(folder.glob("pid-*"))) == 2

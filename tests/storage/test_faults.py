@@ -168,33 +168,27 @@ def test_two_of_ten_jobs_raise(cli, command, db, folder):
     assert whichk.Results(db).runs()["error"].isna().all()
 
 
-# The writers are forked from one interpreter, so that the imports are paid for once.
-SIXTEEN_WRITERS = """
-import multiprocessing, sys, alembic.command, hydra, joblib, scipy.linalg
-import whichk.cli.launching, whichk.cli.run, whichk.cli.running, whichk.runner.execution.study
-from whichk.cli import main
-
-def write(seed):
-    barrier.wait()
-    sys.exit(main(["run", f"seed={seed}", *sys.argv[1:]]))
-
-forking = multiprocessing.get_context("fork")
-barrier = forking.Barrier(16)
-writers = [forking.Process(target=write, args=[i % 8]) for i in range(16)]
-for writer in writers:
-    writer.start()
-for writer in writers:
-    writer.join()
-sys.exit([writer.exitcode for writer in writers] != [0] * 16)
-"""
-
-
 def test_sixteen_processes_open_one_new_database(cli, db):
     """Each spec is given to two of them, and all wait for each other before they begin."""
+    script = (
+        "import sys, alembic.command, whichk.cli.running;"
+        "from whichk.cli import main;"
+        "print(flush=True); input(); sys.exit(main(sys.argv[1:]))"
+    )
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
     cli("run", "-m", "seed=range(8)", *SETTINGS, "--db", "alone.db")
-    line = [sys.executable, "-c", SIXTEEN_WRITERS, *SETTINGS]
-    writers = subprocess.run(line, capture_output=True, text=True, timeout=PATIENCE)
-    assert writers.returncode == 0, writers.stderr
+    writers = [
+        subprocess.Popen([sys.executable, "-c", script, "run", f"seed={i % 8}", *SETTINGS], **pipes)
+        for i in range(16)
+    ]
+    for writer in writers:
+        writer.stdout.readline()
+    for writer in writers:
+        writer.stdin.write(b"\n")
+        writer.stdin.flush()
+    for writer in writers:
+        said = writer.communicate()[1]
+        assert writer.returncode == 0, said
 
     def values(*more):
         return sorted(str({**row, "run_id": 0}) for row in contents(cli, *more))
