@@ -13,9 +13,9 @@ from ..registry import Measure, get_measure
 from ..sweep import Sweep
 from . import external, internal, own_data
 from .scoring import Scorer
-from .verdict import Comparison, Finding, Instance, Verdict, not_applicable
+from .verdict import Finding, Instance, Sides, Verdict, not_applicable
 
-__all__ = ["Comparison", "Verdict", "as_measure", "check", "check_partitions", "replay"]
+__all__ = ["Sides", "Verdict", "as_measure", "check", "check_partitions", "replay"]
 
 # The axioms speak of the published definitions, where the defaults are more practical ones.
 PUBLISHED: dict[str, dict[str, Any]] = {
@@ -68,7 +68,7 @@ def replay(
     counterexample: Instance,
     options: Mapping[str, Any] | None = None,
     sweep: Sweep | None = None,
-) -> Comparison:
+) -> Sides:
     """Both sides of a counterexample, computed afresh.
 
     options: those of its verdict.
@@ -124,7 +124,7 @@ def _verdict(measure: Measure, options: dict[str, Any], axiom: str, found: Findi
 
 def _internal_comparison(
     scorer: Scorer, axiom: str, instance: Instance, sweep: Sweep | None
-) -> Callable[[str, Instance], Comparison]:
+) -> Callable[[str, Instance], Sides]:
     if "data" in instance:
         require_known("axiom", axiom, internal.AXIOMS)
         return partial(internal.compare_internal, scorer, axiom)

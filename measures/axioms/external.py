@@ -25,7 +25,7 @@ from .lattice import (
     random_partition,
     singletons,
 )
-from .verdict import Comparison, Finding, Instance, equality, exceeds, not_applicable, search
+from .verdict import Finding, Instance, Sides, equality, exceeds, not_applicable, search
 
 EXHAUSTIVE_N = 5  # every pair of partitions of up to this many objects is tried
 RANDOM_N, RANDOM_PAIRS = 40, 10  # then this many pairs for each n up to here
@@ -88,31 +88,31 @@ def _table(reference: Clustering, labels: Clustering) -> Contingency:
     return Contingency(np.array(reference, np.int32), np.array(labels, np.int32))
 
 
-def _symmetry(x: Comparer, reference: Clustering, labels: Clustering) -> Comparison:
+def _symmetry(x: Comparer, reference: Clustering, labels: Clustering) -> Sides:
     return equality(x.value(reference, labels), x.value(labels, reference), "{}, but {} if swapped")
 
 
-def _n_invariance(x: Comparer, reference: Clustering, labels: Clustering, times: int) -> Comparison:
+def _n_invariance(x: Comparer, reference: Clustering, labels: Clustering, times: int) -> Sides:
     repeated = x.value(reference * times, labels * times)
     wording = f"{{}}, but {{}} with {times} copies of each object"
     return equality(x.value(reference, labels), repeated, wording)
 
 
-def _refinement(x: Comparer, labels: Clustering) -> Comparison:
+def _refinement(x: Comparer, labels: Clustering) -> Sides:
     finest, coarsest = singletons(len(labels)), one_cluster(len(labels))
     path = x.distance(finest, labels) + x.distance(labels, coarsest)
     wording = "from singletons to one cluster is {} by way of it, {} directly"
     return equality(path, x.distance(finest, coarsest), wording)
 
 
-def _product(x: Comparer, reference: Clustering, labels: Clustering) -> Comparison:
+def _product(x: Comparer, reference: Clustering, labels: Clustering) -> Sides:
     both = product(reference, labels)
     path = x.distance(reference, both) + x.distance(labels, both)
     wording = "their distance is {} directly, {} by way of their product"
     return equality(x.distance(reference, labels), path, wording)
 
 
-def _convexity(x: Comparer, reference: Clustering, labels: Clustering) -> Comparison:
+def _convexity(x: Comparer, reference: Clustering, labels: Clustering) -> Sides:
     splits = [
         numbered(label for label, own in zip(labels, reference) if own == c) for c in set(reference)
     ]
@@ -121,19 +121,19 @@ def _convexity(x: Comparer, reference: Clustering, labels: Clustering) -> Compar
     return equality(x.distance(reference, labels), mean, wording)
 
 
-def _non_decreasing(x: Comparer, n: int, k: int, next_k: int) -> Comparison:
+def _non_decreasing(x: Comparer, n: int, k: int, next_k: int) -> Sides:
     fewer, more = (x.distance(one_cluster(n), [i * c // n for i in range(n)]) for c in (k, next_k))
     wording = f"from one cluster it is {{}} to {k} equal clusters, {{}} to {next_k}"
-    return Comparison(fewer, more, exceeds(fewer, more), wording)
+    return Sides(fewer, more, exceeds(fewer, more), wording)
 
 
-def _bounded(x: Comparer, reference: str, labels: str, sizes: Sequence[int]) -> Comparison:
+def _bounded(x: Comparer, reference: str, labels: str, sizes: Sequence[int]) -> Sides:
     """No finite search proves a measure unbounded. The sign taken is growth as fast as log n."""
     values = [x.value(_extreme(reference, n), _extreme(labels, n)) for n in sizes]
     rises = np.diff(np.abs(values))
     grows = bool(exceeds(rises[0], 0) and (rises[1:] >= 0.9 * rises[:-1]).all())
     wording = f"{{}} at n = {sizes[0]} and {{}} at n = {sizes[-1]:,}"
-    return Comparison(
+    return Sides(
         values[0], values[-1], grows, f"{wording}, not levelling off" if grows else wording
     )
 
@@ -185,7 +185,7 @@ def _extremes(seed: int) -> Iterator[Instance]:
 
 
 class Axiom(NamedTuple):
-    compare: Callable[..., Comparison]  # its two sides on one instance
+    compare: Callable[..., Sides]  # its two sides on one instance
     instances: Callable[[int], Iterable[Instance]]  # from a seed
     needs_distance: bool
 
@@ -208,7 +208,7 @@ def check_external(comparer: Comparer, axiom: str, seed: int) -> Finding:
     return search(partial(compare_external, comparer, axiom), instances, _describe)
 
 
-def compare_external(comparer: Comparer, axiom: str, instance: Instance) -> Comparison:
+def compare_external(comparer: Comparer, axiom: str, instance: Instance) -> Sides:
     return AXIOMS[axiom].compare(comparer, **instance)
 
 

@@ -14,9 +14,9 @@ from . import geometry, lattice
 from .lattice import MOST_ENUMERATED, Clustering, nontrivial_partitions, random_partition
 from .scoring import Scorer, value_in, why_unscorable
 from .verdict import (
-    Comparison,
     Finding,
     Instance,
+    Sides,
     either_direction,
     equality,
     exceeds,
@@ -56,7 +56,7 @@ def check_internal(scorer: Scorer, axiom: str, seed: int) -> Finding:
     return either_direction(scorer.measure.better if axiom == "consistency" else "higher", check)
 
 
-def compare_internal(scorer: Scorer, axiom: str, better: str, instance: Instance) -> Comparison:
+def compare_internal(scorer: Scorer, axiom: str, better: str, instance: Instance) -> Sides:
     def value(data: Any, symmetry: Sequence[int] = ()) -> float:
         return value_in(scorer.score(data, instance["metric"], instance["labels"], symmetry))
 
@@ -69,7 +69,7 @@ def compare_internal(scorer: Scorer, axiom: str, better: str, instance: Instance
     return equality(value(data), value(data, instance["symmetry"]), wording)
 
 
-def rescaled(before: float, after: float, factor: float, slack: float = 0.0) -> Comparison:
+def rescaled(before: float, after: float, factor: float, slack: float = 0.0) -> Sides:
     wording = f"{{}} becomes {{}} when distances are multiplied by {factor:g}"
     return equality(before, after, wording, slack)
 

@@ -18,9 +18,9 @@ from .geometry import is_consistent, varied_distances
 from .internal import rescaled
 from .scoring import Scorer, value_in, why_unscorable
 from .verdict import (
-    Comparison,
     Finding,
     Instance,
+    Sides,
     either_direction,
     equality,
     improvement,
@@ -82,7 +82,7 @@ class Trial:
         rows = "all" if self.space.n == total else f"a sample of {self.space.n:,} of"
         return replace(found, note=f"{found.note}, on {rows} the {total:,} rows")
 
-    def compare(self, axiom: str, better: str, instance: Instance) -> Comparison:
+    def compare(self, axiom: str, better: str, instance: Instance) -> Sides:
         k = instance["k"]
         if k not in self.ks:
             raise Undefined(f"there is no partition at k = {k}")

@@ -36,7 +36,7 @@ class Verdict:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Sides:
     """Both sides of an axiom on one instance."""
 
     left: float
@@ -58,15 +58,15 @@ def exceeds(a: float, b: float, slack: float = 0.0) -> bool:
     return a - b > slack + TOLERANCE * max(1.0, min(abs(a), abs(b)))
 
 
-def equality(left: float, right: float, wording: str, slack: float = 0.0) -> Comparison:
-    return Comparison(left, right, exceeds(max(left, right), min(left, right), slack), wording)
+def equality(left: float, right: float, wording: str, slack: float = 0.0) -> Sides:
+    return Sides(left, right, exceeds(max(left, right), min(left, right), slack), wording)
 
 
-def improvement(before: float, after: float, better: str, slack: float = 0.0) -> Comparison:
+def improvement(before: float, after: float, better: str, slack: float = 0.0) -> Sides:
     """The comparison of consistency: tighter, more distant clusters must not score worse."""
     sign = 1 if better == "higher" else -1
     wording = "{} becomes {} when clusters tighten or move apart"
-    return Comparison(before, after, exceeds(sign * before, sign * after, slack), wording)
+    return Sides(before, after, exceeds(sign * before, sign * after, slack), wording)
 
 
 def not_applicable(reason: str) -> Finding:
@@ -74,7 +74,7 @@ def not_applicable(reason: str) -> Finding:
 
 
 def search(
-    compare: Callable[[Instance], Comparison],
+    compare: Callable[[Instance], Sides],
     instances: Iterable[Instance],
     describe: Callable[[Instance], str],
 ) -> Finding:

@@ -51,7 +51,7 @@ class Outcome:
     signs: Floats  # of its k being right, from which the confidence follows
 
 
-class Verdict(NamedTuple):
+class ScoredPick(NamedTuple):
     """One method's answer on one set."""
 
     k: int | None
@@ -81,10 +81,10 @@ def judge(model: Model, example: Example) -> Outcome:
     return Outcome(example, model, int(ks[at]) in example.true_k, signs)
 
 
-def final_answer(model: Model, problem: Problem) -> Verdict:
+def final_answer(model: Model, problem: Problem) -> ScoredPick:
     """What a user would get: after every rule, and with a label for every row."""
     found = Search(problem.data, make_limits(None, None, problem.data.n), model, 0).decide()
-    return Verdict(found.k, _agreement(problem.labels, found.labels), found.confidence)
+    return ScoredPick(found.k, _agreement(problem.labels, found.labels), found.confidence)
 
 
 def leave_families_out(
@@ -102,7 +102,7 @@ def leave_families_out(
     return [outcomes[at] for at in range(len(examples))]
 
 
-def criterion_picks(problem: Problem) -> dict[str, Verdict]:
+def criterion_picks(problem: Problem) -> dict[str, ScoredPick]:
     """Each single criterion's k from 1 to 25, and its partition's adjusted Rand index."""
     data = problem.data
     space, ks = make_space(data.X, data.metric, data.variables), range(1, USUAL_K + 1)
@@ -116,7 +116,7 @@ def criterion_picks(problem: Problem) -> dict[str, Verdict]:
             curve = Curve.of(scores, 1, USUAL_K, measure.better)
             k = apply_rule(measure.rule, curve, {}, measure.min_k).k
             labels = sweep.labels.get(curve.settings.get(k or 1, 1), sweep.labels[1])
-            picks[f"{name} ({clusterer or 'default'})"] = Verdict(
+            picks[f"{name} ({clusterer or 'default'})"] = ScoredPick(
                 k, _agreement(problem.labels, labels)
             )
     return picks
@@ -128,7 +128,9 @@ def _agreement(truth: Labels, labels: Labels) -> float:
     return float(adjusted_rands(encode(truth[known]), [encode(labels[known], noise=False)])[0])
 
 
-def summary(method: str, true_ks: Sequence[tuple[int, ...]], picks: Sequence[Verdict]) -> Summary:
+def summary(
+    method: str, true_ks: Sequence[tuple[int, ...]], picks: Sequence[ScoredPick]
+) -> Summary:
     hits = np.array([each.k in accepted for each, accepted in zip(picks, true_ks)])
     says_one = np.array([each.k == 1 for each in picks])
     structureless = np.array([1 in accepted for accepted in true_ks])
@@ -149,8 +151,8 @@ def summary(method: str, true_ks: Sequence[tuple[int, ...]], picks: Sequence[Ver
 
 def comparison(
     true_ks: Sequence[tuple[int, ...]],
-    answers: Sequence[Verdict],
-    picks: Mapping[int, dict[str, Verdict]],
+    answers: Sequence[ScoredPick],
+    picks: Mapping[int, dict[str, ScoredPick]],
 ) -> list[Summary]:
     """`picks` are the criteria's on some of the sets, by the sets' positions."""
     shared, picked = [true_ks[at] for at in picks], list(picks.values())

@@ -116,7 +116,7 @@ def replay(
     X: Any = None,
     partitions: Any = None,
     metric: str = "euclidean",
-) -> axioms.Comparison:
+) -> axioms.Sides:
     """Compute both sides of a counterexample again.
 
     Parameters
@@ -130,7 +130,7 @@ def replay(
 
     Returns
     -------
-    Comparison
+    Sides
         With the values ``left`` and ``right``, and whether the axiom is ``violated``. As text, it
         says so in words.
 
