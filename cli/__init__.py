@@ -1,4 +1,4 @@
-"""The `whichk` command. Each subcommand is a module with `add_arguments` and `run`."""
+"""The `whichk` command. It hands its arguments to one of the `commands`."""
 
 import argparse
 import errno
@@ -113,7 +113,7 @@ def main(argv: list[str] | None = None) -> int:
 
 def console_script() -> int:
     """`main` as a whole process, which is mostly imports whose objects live until the end."""
-    gc.set_threshold(100_000)
+    gc.set_threshold(100_000)  # allocations between searches for garbage; by default 700
     with stopping_as_on_ctrl_c():
         try:
             status = main()
@@ -132,7 +132,7 @@ def _overview() -> str:
 
 
 def _dispatch(name: str, arguments: list[str]) -> int:
-    command = import_module(f".{name}", __name__)
+    command = import_module(f".commands.{name}", __name__)
     parser = argparse.ArgumentParser(
         f"whichk {name}",
         description=command.__doc__,

@@ -11,7 +11,7 @@ from scipy import stats
 import whichk
 from support import ROOT, blobs
 from whichk.cli import main
-from whichk.cli.surrogates import __doc__ as command_help
+from whichk.cli.commands.surrogates import __doc__ as command_help
 from whichk.clusterers.registry import clusterers
 from whichk.datasets.generators import generate
 from whichk.measures.registry import get_measure

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from support import customers
-from whichk.cli.typesetting import latex_table
+from whichk.cli.showing.typesetting import latex_table
 
 TABLES = [
     *(["picks"], ["picks", "--history"], ["scores"], ["labels", "--k", "4", "--details"]),

@@ -147,7 +147,7 @@ def test_a_crash_is_not_taken_for_a_difference(error, monkeypatch, capsys):
     def crash(_):
         raise error("postgresql://me:s3cret@here/db")
 
-    monkeypatch.setattr("whichk.cli.reproduce.run", crash)
+    monkeypatch.setattr("whichk.cli.commands.reproduce.run", crash)
     monkeypatch.setattr("sys.argv", ["whichk", "reproduce", "study.zip"])
     for name in ("signal.signal", "gc.set_threshold", "gc.freeze"):  # the process is pytest's
         monkeypatch.setattr(name, lambda *_: None)

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from support import blobs
-from whichk.cli.notes import summarised
+from whichk.cli.showing.notes import summarised
 from whichk.common.progress import listening
 from whichk.runner.execution import study
 from whichk.storage.merging import merge

@@ -68,7 +68,7 @@ def test_a_run_of_hours_says_so_before_it_starts(cli, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("whichk.cli.running.execute", interrupt)
+    monkeypatch.setattr("whichk.cli.running.local.execute", interrupt)
     assert "hour" not in cli("run", status=130).err
     long = ("dataset=blobs", "dataset.n=5000", "k.max=200", "options.gap_pc.references=100000")
     assert "hours on 1 core" in cli("run", *long, "jobs=1", status=130).err

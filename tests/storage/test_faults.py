@@ -171,7 +171,7 @@ def test_two_of_ten_jobs_raise(cli, command, db, folder):
 def test_sixteen_processes_open_one_new_database(cli, db):
     """Each spec is given to two of them, and all wait for each other before they begin."""
     script = (
-        "import sys, alembic.command, whichk.cli.running;"
+        "import sys, alembic.command, whichk.cli.running.local;"
         "from whichk.cli import main;"
         "print(flush=True); input(); sys.exit(main(sys.argv[1:]))"
     )
