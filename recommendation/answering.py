@@ -12,7 +12,7 @@ from .decision.limits import Limits
 from .decision.model import Model, signs_of
 from .decision.ranking import Ranking
 from .decision.segmenting import segment_all
-from .result import Alternative, Level, Recommendation
+from .result import Alternative, Decision, Level
 from .sampling.sample import Data, Sample
 from .sampling.views import GIVEN, RESCALED
 from .shares import Shares
@@ -24,7 +24,7 @@ FEW_ROWS = 150  # with fewer, an answer of "no clusters" that is not earned give
 SETTLED = 0.95  # an expected agreement that more hints would change little
 
 
-def answer_of_candidates(selector: Selector, model: Model) -> Recommendation:
+def answer_of_candidates(selector: Selector, model: Model) -> Decision:
     data, ranking, limits = selector.data, selector.ranking, selector.limits
     confidences = _confidences(ranking, model)
     sample, favourite = ranking.sample, ranking.favourite
@@ -48,7 +48,7 @@ def answer_of_candidates(selector: Selector, model: Model) -> Recommendation:
         reasons = evidence.explain(ranking, answer, levels[0].confidence, others)
     else:
         reasons = evidence.explain_segments(ranking)
-    return Recommendation(
+    return Decision(
         **vars(levels[0]),
         levels=tuple(sorted(levels, key=lambda each: each.k)),
         natural=chosen.natural,
@@ -73,14 +73,14 @@ def _shares_of(ranking: Ranking) -> Shares:
 
 def answer_without_candidates(
     data: Data, sample: Sample, limits: Limits, seed: int, storable: Indices | None
-) -> Recommendation:
+) -> Decision:
     k, found = min(limits.ks, default=1), None
     if k > 1 and not (found := segment_all(data, sample, k, limits, seed, storable)):
         raise limits.unmet()
     equal = k == len(sample.rows) == 1 and data.n > 1
     labels, assigner, misplaced = found or label_all(data, sample, None, None)
     level = Level(k, labels, float(equal), "kmeans" if found else "none", GIVEN, False, assigner)
-    return Recommendation(
+    return Decision(
         **vars(level),
         levels=(level,),
         natural=not found,

@@ -23,13 +23,13 @@ from .decision.repeated_columns import decided_by, repeated_variables, without
 from .hints.hints import NO_HINTS, Hints, Pair
 from .hints.posterior import with_hints
 from .hints.questions import choose_questions
-from .result import Level, Recommendation, with_levels
+from .result import Decision, Level, with_levels
 from .sampling.sample import Data, Sample, draw_sample
 
 SAFE_EXPONENT = 200  # of 2; the squares of numbers far beyond it overflow or vanish
 
 
-def recommend_matrix(X: Points, *arguments: Any, **options: Any) -> Recommendation:
+def recommend_matrix(X: Points, *arguments: Any, **options: Any) -> Decision:
     """The unaided answer. It takes the arguments of `Search.of`."""
     return Search.of(X, *arguments, **options).recommend()
 
@@ -88,9 +88,7 @@ class Search:
         """Before any hints."""
         return rank(self.data, self.sample, self.model, self.seed, self.limits.ks)
 
-    def recommend(
-        self, hints: Hints = NO_HINTS, title: Callable[[int], str] = str
-    ) -> Recommendation:
+    def recommend(self, hints: Hints = NO_HINTS, title: Callable[[int], str] = str) -> Decision:
         """`title` names a row, should the answer contradict a hint on it."""
         found = self.decide(hints)
         if self.sample.views and get_metric(self.data.metric).has_coordinates and not hints:
@@ -110,7 +108,7 @@ class Search:
         ranking = with_hints(self.ranking, hints, self.data, explore=True)
         return choose_questions(ranking, self.limits, hints, skipped, count, self.seed)
 
-    def decide(self, hints: Hints = NO_HINTS) -> Recommendation:
+    def decide(self, hints: Hints = NO_HINTS) -> Decision:
         """The answer and its levels, with no look at what they repeat or contradict."""
         if not self.sample.views:
             return answer_without_candidates(
@@ -139,7 +137,7 @@ def _safe_scale(X: Points) -> float:
     return 2.0 ** -max(exponent, -1000) if abs(exponent) > SAFE_EXPONENT else 1
 
 
-def _with_repeats(found: Recommendation, search: Search) -> Recommendation:
+def _with_repeats(found: Decision, search: Search) -> Decision:
     """With a note, and the answer without them, if the clusters repeat some columns."""
     data, ranking = search.data, search.ranking
     rows, codes = ranking.sample.rows, ranking.sample.codes

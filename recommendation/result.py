@@ -60,8 +60,8 @@ class Level:
 
 
 @dataclass(frozen=True, eq=False)
-class Recommendation(Level):
-    """The answer, and what else the data suggest. `whichk.Recommendation` describes its fields."""
+class Decision(Level):
+    """The answer, and what else the data suggest. `whichk.Recommendation` documents the fields."""
 
     levels: tuple[Level, ...] = field(repr=False)
     evidence: str
@@ -85,7 +85,7 @@ class Recommendation(Level):
         return [each.k for each in self.levels].index(self.k)
 
 
-def with_levels(found: Recommendation, change: Callable[[Level], Level]) -> Recommendation:
+def with_levels(found: Decision, change: Callable[[Level], Level]) -> Decision:
     """A copy in which every partition is changed alike."""
     levels, without = tuple(map(change, found.levels)), found.without and change(found.without)
     return replace(found, **vars(levels[found.answer_index]), levels=levels, without=without)

@@ -3,19 +3,19 @@
 None of the run's own code is loaded: the sweep stays as it is, and only the recommendation is new.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from time import perf_counter
 from typing import Any
 
 from ..common.base import InputError, digest
-from ..datasets import DatasetSpec
+from ..datasets import Dataset, DatasetSpec
 from ..datasets.folders import factors_of
 from ..query import listings
 from ..query.sources import file_stamp
 from ..query.specs import earlier_hints, standing_requests
-from ..recommendation.hints.hints import Hints
+from ..recommendation.hints.hints import Hints, Pair
 from ..recommendation.pipeline import Search
-from ..recommendation.result import Recommendation
+from ..recommendation.result import Decision
 from ..storage.database import Database
 from ..storage.reading import load_run
 from ..storage.records import DONE, RequestRecord, RunRecord, author, now
@@ -41,10 +41,13 @@ class Inquiry:
     search: Search
     hints: Hints  # to begin with, those that were last given on this dataset in this study
     notes: list[str]
+    undoable: list[Hints] = field(default_factory=list)  # as they were before each new answer
+    skipped: set[int] = field(default_factory=set)  # rows that the user cannot judge
 
     @classmethod
-    def open(cls, db: Database, run: RunRecord) -> "Inquiry":
-        stated, prepared = _recommending_request(db, run).spec, reread(run)
+    def open(cls, db: Database, run: RunRecord, dataset: Dataset | None = None) -> "Inquiry":
+        """`dataset` is the run's, if it has been read again already."""
+        stated, prepared = _recommending_request(db, run).spec, reread(run, dataset)
         settings = {key: stated[key] for key in GOVERNING if key in stated}
         spec = parse_spec(settings | {"recommend": stated["recommend"] or True})
         try:
@@ -60,7 +63,19 @@ class Inquiry:
         """As they may be stored."""
         return RowNames.of(self.prepared.dataset, self.spec.store_rows)
 
-    def recommend(self) -> Recommendation:
+    def next_pair(self) -> Pair | None:
+        """The one most worth asking about, if any is in doubt."""
+        return next(iter(self.search.questions(self.hints, 1, self.skipped)), None)
+
+    def answer(self, pair: Pair, same: bool) -> None:
+        self.undoable.append(self.hints)
+        self.hints |= Hints({pair: same})
+
+    def undo(self) -> None:
+        if self.undoable:
+            self.hints = self.undoable.pop()
+
+    def recommend(self) -> Decision:
         return self.search.recommend(self.hints, self.names.title)
 
     def forget(self) -> None:

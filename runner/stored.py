@@ -17,10 +17,10 @@ from .planning.prepare import Prepared, prepare
 from .spec.schema import parse_spec
 
 
-def reread(run: RunRecord) -> Prepared:
+def reread(run: RunRecord, dataset: Dataset | None = None) -> Prepared:
     """The run's data, prepared as they were. None of the spec's code is loaded."""
     settings = {key: run.request.spec[key] for key in ("preprocess", "metric")}
-    dataset, spec = read_unchanged(run), parse_spec(settings)
+    dataset, spec = dataset or read_unchanged(run), parse_spec(settings)
     if not spec.preprocess.transformers:
         return prepare(dataset, spec)
     data = ClusteredData(run.dataset, run.preparation, dataset)

@@ -83,20 +83,23 @@ def _curve(panel: CurvePanel, found: Findings) -> LinkedCurve:
     figure, axes = small(panel.axis.tick_lines)
     draw_curve(axes, panel, found.answer(Wanted()))
     middles = panel.axis.middles(axes)
-    places = np.array(list(middles.values()))
-    ends = 2 * places[[0, -1]] - places[[1, -2]]
-    padded = np.concatenate([ends[:1], places, ends[1:]])
-    edges = ((padded[1:] + padded[:-1]) / 2).clip(0, 1).tolist()
+    edges = _edges_between(list(middles.values()))
     zones = [
-        Zone(_choice(setting), left, right - left)
+        Zone(_link_to(setting), left, right - left)
         for setting, left, right in zip(middles, edges, edges[1:])
         if len(found.summary.sizes.get(setting, ())) == k_of(setting) > 0
     ]
-    pick = _choice(panel.picked) if panel.picked else None
+    pick = _link_to(panel.picked) if panel.picked else None
     return LinkedCurve(panel, image(figure, f"{panel.name} over {panel.axis.title}"), zones, pick)
 
 
-def _choice(setting: Setting) -> PartitionLink:
+def _edges_between(middles: list[float]) -> list[float]:
+    """Halfway between neighbours, and as far again beyond the first and the last."""
+    padded = np.pad(middles, 1, "reflect", reflect_type="odd")
+    return ((padded[1:] + padded[:-1]) / 2).clip(0, 1).tolist()
+
+
+def _link_to(setting: Setting) -> PartitionLink:
     return PartitionLink(f"k = {k_of(setting)}", _arguments(k_of(setting), name_of(setting)))
 
 

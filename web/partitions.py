@@ -11,7 +11,7 @@ from ..query.answers import Answer
 from ..query.findings import Findings
 from ..report.api import run_report
 from ..report.pages.clusters import clusters_part
-from ..report.pages.opening import AS_GIVEN, opening
+from ..report.pages.opening import opening
 from ..report.pages.votes import vote_rows
 from ..segments.labelling import labelled
 from . import addresses, choices
@@ -30,8 +30,9 @@ def run(number: int) -> Response:
     if shown.k:
         clustering = found.clustering(shown)
         part = clusters_part(found, clustering, ())
-        said = opening(found.summary, shown, part.description, clustering.whole)[1:]
-        sentences = [_pickers(found, shown) if each == AS_GIVEN else each for each in said]
+        pickers = _pickers(found, shown)
+        # The heading already says what the first sentence would.
+        _, *sentences = opening(found.summary, shown, part.description, clustering.whole, pickers)
     return page(
         "partition.html",
         summary=found.summary,

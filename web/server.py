@@ -19,7 +19,7 @@ from .rendering import problem
 from .site import Site, Unavailable, site
 
 LOOPBACK, USUAL_PORT = "127.0.0.1", 8642
-LAST_SECONDS = 10
+LAST_SECONDS = 10  # that a page under way gets to finish, once the server is told to stop
 
 
 def make_app(target: Target, read_only: bool = False) -> Flask:

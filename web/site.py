@@ -4,7 +4,6 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from http import HTTPStatus
 from threading import Lock
-from typing import Any
 
 from flask import abort, current_app
 from sqlalchemy import select
@@ -13,6 +12,7 @@ from ..common.base import InputError
 from ..common.memo import Memo
 from ..query.findings import Findings
 from ..query.lookup import one_run
+from ..runner.inquiry import Inquiry
 from ..storage.database import Absent, Database, Target, resolve
 from ..storage.records import DONE
 from ..storage.rows import rows
@@ -32,7 +32,11 @@ class Unavailable(Exception):
 
     @staticmethod
     def because(cause: Exception) -> str:
-        return "The database is busy" if "lock" in str(cause) else "The database cannot be reached"
+        return (
+            "The database is busy"
+            if "is locked" in str(cause)
+            else "The database cannot be reached"
+        )
 
 
 @dataclass
@@ -42,11 +46,17 @@ class OpenRun:
     memo: Memo = field(default_factory=Memo)  # pictures that no name changes
 
 
+@dataclass
+class Interview:
+    stamp: Hashable  # the run's number and its stamp, as this interview left it
+    inquiry: Inquiry
+
+
 class Site:
     def __init__(self, target: Target, read_only: bool) -> None:
         resolve(target)  # a malformed URL is refused at once
         self.target, self.read_only, self.turn = target, read_only, Lock()
-        self.interview: Any = None  # the one that is under way
+        self.interview: Interview | None = None  # the one that is under way
         self.reset()
 
     def reset(self) -> None:

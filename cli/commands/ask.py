@@ -103,23 +103,20 @@ def _holds_new_answers(path: Path, inquiry: Inquiry) -> bool:
 
 
 def _interview(inquiry: Inquiry, most: int) -> None:
-    before: list[Hints] = []
-    skipped: set[int] = set()
-    while len(before) < most:
-        if not (pairs := inquiry.search.questions(inquiry.hints, 1, skipped)):
+    while len(inquiry.undoable) < most:
+        if not (pair := inquiry.next_pair()):
             print(NO_QUESTION)
             return
-        _show_pair(inquiry, pairs[0], len(inquiry.hints.answers) + 1)
+        _show_pair(inquiry, pair, len(inquiry.hints.answers) + 1)
         if (word := _read_word()) in QUIT:
             return
         if word in UNDO:
-            inquiry.hints = before.pop() if before else inquiry.hints
+            inquiry.undo()
         elif (same := MEANINGS[word]) is None:
-            skipped.update(pairs[0])
+            inquiry.skipped.update(pair)
             continue
         else:
-            before.append(inquiry.hints)
-            inquiry.hints |= Hints({pairs[0]: same})
+            inquiry.answer(pair, same)
         found = inquiry.search.decide(inquiry.hints)
         settled = " More answers would change little." if found.settled else ""
         print(f"Now k = {found.k}, confidence {found.confidence:.2f}.{settled}")

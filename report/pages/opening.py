@@ -9,20 +9,29 @@ from ...segments.description import Cluster, Description
 from ..wording import percent, short
 
 EVEN_ODDS = 0.5
-AS_GIVEN = "That number was given, rather than chosen by whichk."
+WAS_GIVEN = "That number was given, rather than chosen by whichk."
 MOST_NAMED = 4  # clusters in one sentence
 _NAMES_A_SETTING = re.compile(r"\w=\S|--\w|`|\b(k|dataset)\.\w|\bmin_size\b")
 
 
-def opening(summary: RunSummary, answer: Answer, description: Description, whole: str) -> list[str]:
-    """What was found, how sure that is, and what to know before using it."""
+def opening(
+    summary: RunSummary,
+    answer: Answer,
+    description: Description,
+    whole: str,
+    if_given: str = WAS_GIVEN,
+) -> list[str]:
+    """What was found, how sure that is, and what to know before using it.
+
+    `if_given` stands for how sure it is, where the partition was asked for by name.
+    """
     found = summary.recommendation
     is_recommended = bool(found and answer.level is found.answer)
     parts = [
         _what(summary, answer),
         *(_without_advice(found.notes) if found and is_recommended else ()),
         *_sizes(description, whole),
-        *_how_sure(summary, answer),
+        *_how_sure(summary, answer, if_given),
         *(_firmness(description.clusters) if answer.k != 1 else ()),
         *_other_levels(summary, answer),
     ]
@@ -59,10 +68,10 @@ def _sizes(description: Description, whole: str) -> list[str]:
     return said
 
 
-def _how_sure(summary: RunSummary, answer: Answer) -> list[str]:
+def _how_sure(summary: RunSummary, answer: Answer, if_given: str) -> list[str]:
     found = summary.recommendation
     if answer.is_given:
-        said = [AS_GIVEN] if answer.k != 1 else []
+        said = [if_given] if answer.k != 1 else []
     elif answer.level:
         confidence = round(answer.level.confidence, 2)  # as the evidence gives it
         claim = "there are no groups" if answer.k == 1 else f"exactly {answer.k} is right"

@@ -47,7 +47,7 @@ class Inputs:
 
 
 @dataclass(frozen=True, eq=False)
-class Recommendation(result.Recommendation, Described):
+class Recommendation(result.Decision, Described):
     """What `recommend` found: the answer, other levels beside it, and what the clusters are like.
 
     The clusters are described when first asked for, from the data as they are then. The methods

@@ -16,7 +16,7 @@ from .data import WorkerData
 
 if TYPE_CHECKING:
     from ...recommendation.pipeline import Search
-    from ...recommendation.result import Recommendation
+    from ...recommendation.result import Decision
 
 MAX_NESTED_CROSSING = 0.25  # the share of rows outside their parent, up to which a level nests
 
@@ -46,7 +46,7 @@ def answer(question: Question, data: WorkerData) -> Exception | None:
 
 
 def as_record(
-    found: Recommendation, key: str, truth: Labels | None, seconds: float
+    found: Decision, key: str, truth: Labels | None, seconds: float
 ) -> RecommendationRecord:
     levels = [
         LevelRecord(

@@ -9,7 +9,8 @@ from ...common.base import Indices, Labels
 
 MOST_TERMS = 8
 LONGEST_TEXT = 2_000  # characters that are read of each
-WORD = re.compile(r"(?<![\w'’])[^\W\d_]{2,}")  # without what follows an apostrophe
+# Without what follows an apostrophe, and without "don't" and the like, which would leave "don".
+WORD = re.compile(r"(?<![\w'’])[^\W\d_]{2,}+(?!['’]t\b)")
 # scikit-learn's stop words include these, though they can be just what a text is about.
 SUBJECTS = {"amount", "bill", "call", "due", "empty", "fire", "interest", "name", "system", "top"}
 
@@ -32,7 +33,7 @@ def distinctive_terms(texts: Sequence[str], labels: Labels, fewest: Indices) -> 
     sizes = Counter(labels.tolist())
 
     def terms(cluster: int) -> list[str]:
-        # Each word's part in the divergence of the cluster's texts from all texts.
+        # Each word's term in the Kullback-Leibler divergence of the cluster's texts from all texts.
         scores = {
             word: count * math.log(count / sizes[cluster] * len(texts) / overall[word])
             for word, count in counts[cluster].items()
