@@ -13,6 +13,10 @@ def number_text(value: float, digits: int = 3, *, commas_from: float = 0) -> str
     return f"{value:,.0f}" if abs(value) >= commas_from else f"{value:.0f}"
 
 
+def rounded(value: float, decimals: int = 2) -> float:
+    return round(value, decimals) + 0.0  # adding 0 turns -0 into 0
+
+
 def listing(names: Sequence[str], most: int = 8) -> str:
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(names[:most]) + more

@@ -4,12 +4,18 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from ..common.wording import rounded
+
 if TYPE_CHECKING:  # `whichk picks` must not wait for numpy
     from ..query.comparing import Comparison
     from ..query.listings import Records
 
+# What the notes already say, or another column shows.
 NOT_COMPARED = ("datasets", "labelled_runs", "null_runs", "hit_high", "statistic", "p_value")
-HEADINGS = {"hit_low": "95%", "adjusted_rand": "ari", "adjusted_rand_lost": "ari_lost"} | {
+HEADINGS = {
+    "hit_low": "95%",
+    "adjusted_rand": "ari",
+    "adjusted_rand_lost": "ari_lost",
     "mean_error": "error",
     "false_clusters": "false",
     "steadiness": "steady",
@@ -34,7 +40,7 @@ def brief_comparison(found: Comparison) -> list[dict[str, Any]]:
             return float(f"{value:.2g}")
         if name == "hit_low":
             return f"{value:.2f}-{record['hit_high']:.2f}"
-        return round(value, 3 if name == "seconds" else 2) + 0.0  # never -0
+        return rounded(value, 3 if name == "seconds" else 2)
 
     return [{HEADINGS.get(n, n): cell(record, n) for n in names} for record in found.records]
 
@@ -49,6 +55,6 @@ def brief_solutions(records: Records) -> Records:
     if len({each["dataset"] for each in records}) == 1:
         names.remove("dataset")
     return [
-        {n: round(each[n], 2) + 0.0 if isinstance(each[n], float) else each[n] for n in names}
+        {n: rounded(each[n]) if isinstance(each[n], float) else each[n] for n in names}
         for each in records
     ]

@@ -40,12 +40,8 @@ _OF_A_VIEW: dict[str, tuple[str, Callable[[Comparison], Picture]]] = {
     "agreement": ("agreement", comparison.agreement),
 }
 _OF_MANY_RUNS = (*_OF_A_VIEW, "solutions", "surrogates", "axioms")
-_WHATEVER_THE_CLUSTERER = (
-    "scatter",
-    "silhouettes",
-    "series",
-    "levels",
-)  # of a shared recommendation
+# Runs that share a recommendation give these alike, so the filters may leave several.
+_WHATEVER_THE_CLUSTERER = ("scatter", "silhouettes", "series", "levels")
 
 
 def draw(

@@ -12,10 +12,11 @@ from ..geometry.neighbours.graphs import affinities
 from ..geometry.sampling import generator
 from ..geometry.space import Space
 
-EPOCHS, PUSHES = 150, 5  # pushes are for each pull
-DRAWS = 1 << 16  # random rows, which are gone through over and over
-START_SPREAD = 4.0
-LONGEST_STEP = 4.0
+EPOCHS = 150
+NEGATIVE_SAMPLES = 5  # random rows that push, for each edge that pulls
+DRAWS = 1 << 16  # such rows are drawn once, and gone through over and over
+START_SPREAD = 4.0  # the standard deviation of the first layout
+GRADIENT_CLIP = 4.0
 GRAVITY = 0.002  # keeps islands, which nothing else pulls, from drifting away
 
 
@@ -25,15 +26,20 @@ def neighbour_map(space: Space, start: Floats) -> Floats:
     places = START_SPREAD * start / (start.std(axis=0) + 1e-300)
     places = np.ascontiguousarray(places + rng.normal(0, 0.01, places.shape))
     heads, tails = edges.row.astype(np.int64), edges.col.astype(np.int64)
-    _arrange(places, heads, tails, edges.data / edges.data.max(), rng.integers(space.n, size=DRAWS))
+    _optimize_layout(
+        places, heads, tails, edges.data / edges.data.max(), rng.integers(space.n, size=DRAWS)
+    )
     return places
 
 
 @kernel
-def _arrange(
+def _optimize_layout(
     places: Floats, heads: Indices, tails: Indices, weights: Floats, others: Indices
 ) -> None:
-    """An edge acts in the share of the epochs that is its weight. `others` are random rows."""
+    """Stochastic gradient descent. `others` are the negative samples.
+
+    An edge acts in the share of the epochs that is its weight.
+    """
     drawn = 0
     for epoch in range(EPOCHS):
         rate = 1 - epoch / EPOCHS
@@ -46,14 +52,14 @@ def _arrange(
             places[j, 0] += pull * dx
             places[j, 1] += pull * dy
             x, y = places[i, 0] - pull * dx, places[i, 1] - pull * dy
-            for _ in range(PUSHES):
+            for _ in range(NEGATIVE_SAMPLES):
                 drawn += 1
                 other = others[(drawn + epoch) & (DRAWS - 1)]
                 dx, dy = x - places[other, 0], y - places[other, 1]
                 square = dx * dx + dy * dy
                 push = 2 / ((0.001 + square) * (1 + square))
-                x += rate * min(max(push * dx, -LONGEST_STEP), LONGEST_STEP)
-                y += rate * min(max(push * dy, -LONGEST_STEP), LONGEST_STEP)
+                x += rate * min(max(push * dx, -GRADIENT_CLIP), GRADIENT_CLIP)
+                y += rate * min(max(push * dy, -GRADIENT_CLIP), GRADIENT_CLIP)
             places[i, 0], places[i, 1] = x, y
         for i in range(len(places)):
             places[i, 0] *= 1 - GRAVITY * rate

@@ -1,4 +1,4 @@
-"""What can be worked out from the stored rows: a flat view of them, and their silhouettes."""
+"""What can be worked out from the stored rows: an embedding in the plane, and their silhouettes."""
 
 from dataclasses import dataclass, replace
 
@@ -24,11 +24,11 @@ SCALED_ROWS = 1_000  # the most in a classical scaling, which needs a matrix of 
 ROUGH_AXES = 8  # sought for the sake of the first two, which a rough search then finds well
 FEWEST_MAPPED = 50  # rows, below which neighbours say little
 PROBE_ROWS, PROBE_NEIGHBOURS = 500, 5
-CLEARER = 0.1  # the gain in `_purity` for which a map is worth its loss of distances
+CLEARER = 0.1  # the gain in neighbour purity for which a map is worth its loss of distances
 
 
 @dataclass(frozen=True)
-class Flat:
+class Embedding:
     """Some of the kept rows on one or two axes."""
 
     rows: Indices
@@ -62,26 +62,33 @@ def _space(clustering: Clustering) -> Space:
     return space
 
 
-def flatten(clustering: Clustering, projection: str = "auto") -> Flat:
+def embed(clustering: Clustering, projection: str = "auto") -> Embedding:
     """The user's own columns or the best plane or, where that hides the clusters, a map."""
     data, space = clustering.data.preparation, _space(clustering)
     if projection != "neighbours" and (own := _own_columns(data, space)):
         return own
-    flat = _plane(space, " of the equally weighted columns" if is_rescaled(clustering) else "")
+    embedding = _linear(
+        space, " of the equally weighted columns" if is_rescaled(clustering) else ""
+    )
     labels = clustering.labels[data.sample.rows]
-    if projection == "neighbours" and len(flat.axes) < 2:
+    if projection == "neighbours" and len(embedding.axes) < 2:
         raise InputError("These rows lie on a line, so there is nothing to map.")
     if projection == "neighbours":
-        flat = _map(space, flat)
-    elif projection == "auto" and len(flat.axes) == 2 and space.n >= FEWEST_MAPPED:
-        wanted = _purity(Space(flat.places), labels[flat.rows]) + CLEARER
-        if wanted < 1 and _purity(space.take(flat.rows), labels[flat.rows]) > wanted:
-            mapped = _map(space, flat)
-            flat = mapped if _purity(Space(mapped.places), labels) > wanted else flat
-    return replace(flat, rows=data.sample.rows[flat.rows])
+        embedding = _map(space, embedding)
+    elif projection == "auto" and len(embedding.axes) == 2 and space.n >= FEWEST_MAPPED:
+        wanted = _neighbour_purity(Space(embedding.places), labels[embedding.rows]) + CLEARER
+        if (
+            wanted < 1
+            and _neighbour_purity(space.take(embedding.rows), labels[embedding.rows]) > wanted
+        ):
+            mapped = _map(space, embedding)
+            embedding = (
+                mapped if _neighbour_purity(Space(mapped.places), labels) > wanted else embedding
+            )
+    return replace(embedding, rows=data.sample.rows[embedding.rows])
 
 
-def _own_columns(data: PreparationRecord, space: Space) -> Flat | None:
+def _own_columns(data: PreparationRecord, space: Space) -> Embedding | None:
     """If they are one or two numbers, with no blanks."""
     recipe = data.recipe
     if not space.has_coordinates or recipe.width > 2 or recipe.levels or space.has_blanks:
@@ -95,11 +102,11 @@ def _own_columns(data: PreparationRecord, space: Space) -> Flat | None:
     circles = tuple(map(recipe.circles.get, names))
     columns = [unwrapped(own, each[1]) if each else own for own, each in zip(values.T, circles)]
     method = "In the data's own units"
-    return Flat(data.sample.rows, np.column_stack(columns), names, method, circles, aspect)
+    return Embedding(data.sample.rows, np.column_stack(columns), names, method, circles, aspect)
 
 
-def _plane(space: Space, detail: str) -> Flat:
-    """Its rows are places in `space`."""
+def _linear(space: Space, detail: str) -> Embedding:
+    """By PCA or, without means, by classical scaling. Its rows are places in `space`."""
     if space.has_means:
         rows, found = np.arange(space.n), pca(space.points, ROUGH_AXES, rough=True)
         places, squares, total = found.scores[:, :2], found.squares[:2], found.total
@@ -109,22 +116,22 @@ def _plane(space: Space, detail: str) -> Flat:
         places, squares, total, _ = classical_scaling(space.take(rows).matrix(), 2)
         name, method = "Coordinate {} ({} of the spread)", "Classical scaling of the distances"
     if not len(squares):
-        return Flat(rows, np.zeros((len(rows), 1)), ["All rows are equal"], method)
+        return Embedding(rows, np.zeros((len(rows), 1)), ["All rows are equal"], method)
     axes = [name.format(i + 1, percent(each / total)) for i, each in enumerate(squares)]
-    return Flat(rows, np.ascontiguousarray(places), axes, method)
+    return Embedding(rows, np.ascontiguousarray(places), axes, method)
 
 
-def _map(space: Space, plane: Flat) -> Flat:
+def _map(space: Space, plane: Embedding) -> Embedding:
     """Of all the rows. One that the plane left out starts at its nearest row there."""
     start = plane.places[stand_ins(space, plane.rows)]
     method = (
         "A map that keeps each row beside its nearest neighbours. It was made without the "
         "clusters, and its longer distances mean little"
     )
-    return Flat(np.arange(space.n), neighbour_map(space, start), [], method)
+    return Embedding(np.arange(space.n), neighbour_map(space, start), [], method)
 
 
-def _purity(space: Space, labels: Labels) -> float:
+def _neighbour_purity(space: Space, labels: Labels) -> float:
     """The share of the rows' near neighbours that are in their own cluster."""
     rows = sample_rows(space.n, min(space.n, PROBE_ROWS), "purity")
     return float(

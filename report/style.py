@@ -22,7 +22,7 @@ from ..common.base import NOISE, InputError
 from .wording import sentences, short
 
 INK, MUTED, FAINT, RULE = "#1d2733", "#5d6874", "#aab2bb", "#e4e8ec"
-BLUE, ORANGE, BAND = "#0072b2", "#d55e00", "#fcefdc"
+BLUE, PALE_BLUE, ORANGE, BAND = "#0072b2", "#9cc8e4", "#d55e00", "#fcefdc"
 # Okabe and Ito's colours, then some of Paul Tol's: both sets are made for colour-blind readers.
 COLOURS = "#0072b2 #e69f00 #009e73 #cc79a7 #56b4e9 #d55e00 #332288 #999933 #882255 #44aa99".split()  # noqa: SIM905
 MARKERS = "os^Dv<P"  # 7 shapes and 10 colours repeat together only after 70 clusters
@@ -30,6 +30,7 @@ BLUES = LinearSegmentedColormap.from_list("blues", ["#f6f9fc", "#8fc1e0", "#0859
 TWO_WAYS = LinearSegmentedColormap.from_list("two ways", ["#b34e00", "#f7f7f5", "#08598c"])
 SMALL, NORMAL, LARGE = 7.5, 8.5, 11.0
 POINTS: Final = "offset points"
+HEADLINE_PER_INCH, NOTE_PER_INCH = 9.8, 16  # characters, on average
 PANEL_ASPECT = 1.3  # width over height
 NARROW_PANEL = 2.3  # inches, below which a title and a verdict do not fit on one line
 
@@ -156,6 +157,7 @@ def _rearrange(figure: Picture, width: float, height: float) -> None:
 
 
 def calm(axes: Axes) -> Axes:
+    """Despined, with no tick marks, and with its labels in grey."""
     axes.set_facecolor("white")
     axes.spines[["top", "right", "left"]].set_visible(False)
     axes.spines["bottom"].set_color(FAINT)
@@ -195,8 +197,9 @@ def captioned(figure: Picture, headline: str, *notes: str) -> Picture:
 def framed(figure: Picture, size: Size | None = None, headline: bool = True) -> Picture:
     """The finished figure. A `size` includes the headline, which otherwise gets room of its own."""
     width, height = size or figure.get_size_inches()
-    head = wrapped(figure.headline if headline else "", int((width - 0.2) * 9.8), 3)
-    body = wrapped(figure.note if headline else "", int((width - 0.2) * 16), 6)
+    line = width - 0.2  # inches between the margins
+    head = wrapped(figure.headline if headline else "", int(line * HEADLINE_PER_INCH), 3)
+    body = wrapped(figure.note if headline else "", int(line * NOTE_PER_INCH), 6)
     below_head = 0.13 + 0.2 * len(head.splitlines())
     room = below_head + 0.145 * len(body.splitlines()) + 0.06 if head else 0
     total, left = height if size else height + room, 0.1 / width

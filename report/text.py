@@ -1,5 +1,6 @@
 """Runs as a terminal shows them: the recommendation first, then the criteria grouped by k."""
 
+import math
 import shutil
 import textwrap
 from collections import Counter, defaultdict
@@ -59,10 +60,8 @@ def clusters(
     rows = [("cluster", "rows", "share", "stability", *more, "description")]
     for each in shown:
         figure = "" if each.stability is None else f"{each.stability:.2f} "
-        named, sizes = (
-            f"{each.id} {each.name or ''}".strip(),
-            (f"{each.size:,}", f"{each.share:.0%}"),
-        )
+        named = f"{each.id} {each.name or ''}".strip()
+        sizes = f"{each.size:,}", f"{each.share:.0%}"
         further = (values[found.clusters.index(each)] for values in more.values())
         rows.append((named, *sizes, figure + (each.verdict or ""), *further, each.description))
     lines: list[Line] = [(title, "bold")] if title else []
@@ -198,7 +197,7 @@ def _criteria(run: RunSummary) -> list[Line]:
     bar, lines = min(most, LONGEST_BAR), []
     heads = {key: f"k = {key[0]}" + (f" ({key[1]})" if key[1] else "") for key in groups}
     for key, group in groups.items():
-        marks = "#" * -(-len(group) * bar // most)
+        marks = "#" * math.ceil(len(group) * bar / most)
         start = f"  {heads[key]:<{max(map(len, heads.values()))}}  {marks:<{bar}}  "
         names = [v.name if v.pick.says_one else v.name + CANNOT_SAY_ONE for v in group]
         lines += _wrapped(", ".join(names), start)

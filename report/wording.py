@@ -31,7 +31,7 @@ def percent(share: float | None) -> str:
 
 def fixed(value: float | None) -> str:
     """With two decimals, for figures that stand in a column."""
-    return "–" if value is None else f"{round(value, 2) + 0.0:.2f}".replace("-", "−")
+    return "–" if value is None else f"{value:z.2f}".replace("-", "−")
 
 
 def k_range(low: int, high: int) -> str:

@@ -16,6 +16,7 @@ or a key of the spec such as clusterer.restarts. CSV and JSON have more fields t
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
+from ...common.wording import rounded
 from ...query.comparing import Comparison, compare
 from ...query.comparing.figures import VIEWS, best_first
 from ...report.brief import brief_comparison
@@ -48,7 +49,7 @@ def _by_level(found: Comparison) -> list[dict[str, Any]]:
     """A row for each criterion, best first, and a column for each level of each factor."""
     figure = found.success.figure
     cells = {(r["criterion"], f"{r['factor']}={r['level']}"): r[figure] for r in found.records}
-    shown = {cell: round(value, 2) + 0.0 for cell, value in cells.items() if value is not None}
+    shown = {cell: rounded(value) for cell, value in cells.items() if value is not None}
     levels = dict.fromkeys(level for _, level in cells)
     return [
         {"criterion": name} | {level: shown.get((name, level)) for level in levels}

@@ -14,7 +14,7 @@ from ...common.wording import counted
 from ...geometry.sampling import generator
 from ...segments.clustering import Clustering
 from .. import style
-from ..sample import Flat, flatten, is_rescaled, sample_note, widths_by_cluster
+from ..sample import Embedding, embed, is_rescaled, sample_note, widths_by_cluster
 from ..style import INK, MUTED, SMALL, Picture, literal
 from ..wording import fixed, number
 from .colouring import Colouring
@@ -28,22 +28,22 @@ NAME_ROOM = 1 / 28  # the share of the silhouettes' height that a cluster's name
 def scatter(
     clustering: Clustering, projection: str = "auto", legend: bool = True, colour: str | None = None
 ) -> Picture:
-    flat = flatten(clustering, projection)
-    labels = clustering.labels[flat.rows]
-    places, one_axis = flat.places, len(flat.axes) == 1
+    embedding = embed(clustering, projection)
+    labels = clustering.labels[embedding.rows]
+    places, one_axis = embedding.places, len(embedding.axes) == 1
     size = (4.8, 2.6) if one_axis else (7.2, 6.2) if clustering.k > MANY else (4.8, 3.7)
     figure, axes = style.single(*size)
     if one_axis:
         places = np.column_stack([places, generator("jitter").random(len(labels))])
-        axes.set(yticks=[], xlabel=literal(flat.axes[0], 56))
-    elif flat.axes:
-        axes.set(xlabel=literal(flat.axes[0], 56), ylabel=literal(flat.axes[1], 44))
+        axes.set(yticks=[], xlabel=literal(embedding.axes[0], 56))
+    elif embedding.axes:
+        axes.set(xlabel=literal(embedding.axes[0], 56), ylabel=literal(embedding.axes[1], 44))
         axes.spines["left"].set(visible=True, color=style.FAINT)
         axes.locator_params(nbins=5)
     else:
         axes.set_axis_off()
-    _wrap_axes(axes, flat)
-    colouring = Colouring.of(clustering.data, colour, flat.rows) if colour else None
+    _wrap_axes(axes, embedding)
+    colouring = Colouring.of(clustering.data, colour, embedding.rows) if colour else None
     _draw_points(axes, places, labels, colouring)
     if clustering.k > 1:
         _draw_tags(axes, clustering, places, labels)
@@ -59,7 +59,7 @@ def scatter(
     return style.captioned(
         figure,
         f"{clustering.data.name}: {clustering.headline}",
-        f"{flat.method}, spread upwards at random." if one_axis else f"{flat.method}.",
+        f"{embedding.method}, spread upwards at random." if one_axis else f"{embedding.method}.",
         f"{colouring.explain(figure)} Shapes and tags show the clusters." if colouring else "",
         f"{'Crosses' if colouring else 'Grey crosses'} are noise."
         if (labels == NOISE).any()
@@ -72,13 +72,13 @@ def _marker(cluster: int) -> str:
     return "x" if cluster == NOISE else style.MARKERS[cluster % len(style.MARKERS)]
 
 
-def _wrap_axes(axes: Axes, flat: Flat) -> None:
+def _wrap_axes(axes: Axes, embedding: Embedding) -> None:
     """Angles are drawn without a cut, and labelled as the data have them."""
-    for axis, circle in zip((axes.xaxis, axes.yaxis), flat.circles):
+    for axis, circle in zip((axes.xaxis, axes.yaxis), embedding.circles):
         if circle:
             axis.set_major_formatter(partial(_on_circle, circle[0], circle[1]))
-    if flat.aspect:
-        axes.set_aspect(flat.aspect, "datalim")
+    if embedding.aspect:
+        axes.set_aspect(embedding.aspect, "datalim")
 
 
 def _on_circle(least: float, period: float, value: float, position: int) -> str:
@@ -105,8 +105,9 @@ def _draw_tags(axes: Axes, clustering: Clustering, places: Floats, labels: Label
     spots = np.array([own[np.abs(own - np.median(own, axis=0)).sum(1).argmin()] for own in owns])
     points = SMALL if clustering.k <= MANY else 6.0
     texts = [literal(str(clustering.ids[cluster]), 14) for cluster in clusters]
-    inches = np.array([0.6 * max(map(len, texts), default=0) + 1, 1.8]) * points / 72
-    room = inches / (0.85 * np.array(axes.figure.bbox.size) / axes.figure.dpi)
+    tag_ems = np.array([0.6 * max(map(len, texts), default=0) + 1, 1.8])
+    axes_inches = 0.85 * np.array(axes.figure.bbox.size) / axes.figure.dpi  # before the layout
+    room = tag_ems * points / 72 / axes_inches
     spots = spots.reshape(-1, 2)
     hidden = [bool((own.std(axis=0) < room / 2).all()) for own in owns]
     spots[hidden, 1] += 0.9 * room[1]  # above a cluster that its tag would cover
@@ -137,6 +138,7 @@ def silhouettes(clustering: Clustering) -> Picture:
     top, outlines = 0.0, []
     middles: dict[float, int] = {}  # of the clusters that have room for a name
     for cluster, widths in by_cluster.items():
+        # An outline of a few steps in place of a bar for each row, which keeps the file small.
         steps = min(len(widths), 120, 4 + 600 * len(widths) // len(every))
         ranks = np.linspace(0, len(widths), steps + 1).round().astype(int)
         xs = np.repeat(np.sort(widths)[::-1][ranks[:-1]], 2)

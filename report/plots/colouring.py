@@ -36,9 +36,8 @@ class Colouring:
         found = column_of(data, column, rows)
         if found.kind == "category":
             counts = np.bincount(found.values + 1, minlength=len(found.levels) + 1)[1:]
-            kept = np.sort(
-                np.argsort(-counts, kind="stable")[: min(MOST_LEVELS, counts.astype(bool).sum())]
-            )
+            commonest = np.argsort(-counts, kind="stable")[:MOST_LEVELS]
+            kept = np.sort(commonest[counts[commonest] > 0])
             codes = np.full(len(counts) + 1, NOISE)
             codes[kept] = np.arange(len(kept))
             return cls(found.name, rows, codes[found.values], tuple(found.levels[c] for c in kept))

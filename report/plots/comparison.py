@@ -46,7 +46,7 @@ def hit_rates(found: Comparison) -> Picture:
     if success is ADJUSTED_RAND:
         axes.set_xlabel(success.scale)
     else:
-        axes.hlines(rows, low, high, color="#9cc8e4", linewidth=2.5, zorder=1.9)
+        axes.hlines(rows, low, high, color=style.PALE_BLUE, linewidth=2.5, zorder=1.9)
         axes.xaxis.set_major_formatter(PercentFormatter(1))
         note += " Bars are 95% intervals that count datasets, not runs."
     return style.captioned(figure, success.headline, f"{note} {found.left_out}")

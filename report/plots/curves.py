@@ -1,5 +1,6 @@
 """Each criterion's curve over k or the swept value, and the votes that the picks add up to."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -212,7 +213,7 @@ def votes(run: RunRecord, answer: Answer, names: Sequence[str] = ()) -> Picture:
     for row, each in enumerate(ks):
         group = groups.get(each, [])
         able = sum(vote.pick.says_one for vote in group)
-        colours = [FAINT, style.RULE] if each is None else [BLUE, "#9cc8e4"]
+        colours = [FAINT, style.RULE] if each is None else [BLUE, style.PALE_BLUE]
         axes.barh(row, [able, len(group) - able], 0.62, [0, able], color=colours)
         listed = ", ".join(vote.name for vote in group)
         text = (
@@ -231,7 +232,7 @@ def votes(run: RunRecord, answer: Answer, names: Sequence[str] = ()) -> Picture:
             axes.axhspan(row - 0.5, row + 0.5, color=style.BAND, linewidth=0, zorder=0)
     axes.set_yticks(range(len(ks)), list(map(named, ks)))
     axes.tick_params("y", labelsize=NORMAL, labelcolor=INK)
-    axes.set_xticks(range(0, tallest + 1, -(-tallest // 5)))
+    axes.set_xticks(range(0, tallest + 1, math.ceil(tallest / 5)))
     axes.set(xlim=(0, tallest * 2.7), ylim=(len(ks) - 0.5, -0.5))
     axes.spines["bottom"].set_bounds(0, tallest)
     axes.set_xlabel("Criteria", loc="left")

@@ -56,6 +56,7 @@ def dendrogram(found: Findings, wanted: Wanted) -> Picture:
 def _branches(tree: Tree, labels: Labels) -> tuple[list[Floats], list[int]]:
     """The outline of each of the last merges, and its cluster or else `NOISE`."""
     n = len(labels)
+    # Union-find, in plain Python: compiling the kernels' own would take longer than this does.
     node_of, parents = list(range(n)), list(range(n))
     children, sizes, codes = [], [1] * n, labels.tolist()
 

@@ -25,7 +25,7 @@ VERDICTS = {
 
 
 def surrogates(records: Records, names: Sequence[str] = ()) -> Picture:
-    """From the `correlations` view of `storage.surrogates`."""
+    """From the `correlations` view of `query.surrogates`."""
     for name in set(names).difference(known := {row["measure"] for row in records}):
         raise unknown("measure", name, sorted(known))
     records = [row for row in records if not names or row["measure"] in names]

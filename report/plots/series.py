@@ -1,5 +1,7 @@
 """Each cluster's median curve, with the middle half of its rows."""
 
+import math
+
 import numpy as np
 from matplotlib.axes import Axes
 
@@ -47,7 +49,7 @@ def series(clustering: Clustering) -> Picture:
 def _label(axes: Axes, steps: list[str]) -> None:
     texts = [literal(name.rpartition("_")[2] or name, 12) for name in steps]
     count = int(np.clip(TICK_ROOM // (max(map(len, texts)) + 1), 2, 4))
-    ticks = range(0, len(steps), -(-len(steps) // count))
+    ticks = range(0, len(steps), math.ceil(len(steps) / count))
     axes.set_xticks(ticks, [texts[at] for at in ticks])
     axes.set_xlim(0, len(steps) - 1)
     style.value_axis(axes)

@@ -1,4 +1,4 @@
-"""How clusters split: a column of clusters for each partition, joined by the rows they share."""
+"""Alluvial diagrams: a column of clusters for each partition, joined by the rows they share."""
 
 from collections.abc import Sequence
 
@@ -34,10 +34,10 @@ def splits(found: Findings, clustering: Clustering, colour: str | None = None) -
     columns = [partitions[each].labels for each in settings]
     if colour:
         colouring = Colouring.of(clustering.data, colour, clustering.data.rows)
-        _draw_flow(axes, [each[colouring.rows] for each in columns], *colouring.in_bands())
+        _draw_alluvial(axes, [each[colouring.rows] for each in columns], *colouring.in_bands())
         key = f"Ribbons are rows. {colouring.explain(figure)}"
     else:
-        _draw_flow(axes, columns, clustering.labels)
+        _draw_alluvial(axes, columns, clustering.labels)
         key = (
             "Ribbons are rows, coloured by their cluster in the "
             f"{'recommended ' if clustering.origin.level else ''}partition with k = {clustering.k}."
@@ -60,7 +60,7 @@ def levels(found: Findings, clustering: Clustering) -> Picture:
         raise InputError("This run's recommendation has no coarser or finer level to show.")
     height = float(np.clip(0.11 * every[-1].k, 3.2, 6))
     figure, axes = style.single(4.8, height)
-    spans = _draw_flow(axes, [each.labels for each in every], clustering.labels)
+    spans = _draw_alluvial(axes, [each.labels for each in every], clustering.labels)
     for x, (level, own) in enumerate(zip(every, spans)):
         if level.k > MOST_NAMED:
             continue
@@ -81,7 +81,7 @@ def levels(found: Findings, clustering: Clustering) -> Picture:
     )
 
 
-def _draw_flow(
+def _draw_alluvial(
     axes: Axes, partitions: Sequence[Labels], colours: Labels, palette: Palette = style.colour
 ) -> list[list[tuple[float, float]]]:
     """Returns, for each partition's clusters, the middle and the height of its bar."""
@@ -94,7 +94,7 @@ def _draw_flow(
         axes.vlines(np.full(len(shares), x), tops[x], tops[x] + shares, inks, lw=5, zorder=3)
         if x:
             axes.add_collection(
-                ribbons(x, columns[x - 1 : x + 1], tops[x - 1 : x + 1], colours, palette)
+                _ribbons(x, columns[x - 1 : x + 1], tops[x - 1 : x + 1], colours, palette)
             )
         places = np.empty(k + 1, int)
         places[labels] = column  # noise lands on the last entry
@@ -105,7 +105,10 @@ def _draw_flow(
 
 
 def _stacked(partitions: Sequence[Labels]) -> list[Indices]:
-    """Clusters renumbered from the top, each near those that its rows come from. Noise is last."""
+    """Clusters renumbered from the top, by the barycentre heuristic. Noise is last.
+
+    Each goes to the mean place of its rows in the column before, so that few ribbons cross.
+    """
     columns: list[Indices] = []
     for labels in partitions:
         codes = np.where(labels == NOISE, labels.max() + 1, labels)
@@ -117,11 +120,12 @@ def _stacked(partitions: Sequence[Labels]) -> list[Indices]:
 
 
 def _tops(column: Indices, gap: float) -> Floats:
+    """Of the column's bars, which together are centred on 0."""
     heights = np.bincount(column) / len(column) + gap
     return np.cumsum(heights) - heights - (heights.sum() - gap) / 2
 
 
-def ribbons(
+def _ribbons(
     x: int, pair: list[Indices], tops: list[Floats], labels: Labels, palette: Palette = style.colour
 ) -> PolyCollection:
     """A ribbon for the rows that share a cluster on the left, one on the right, and a colour."""
@@ -137,11 +141,11 @@ def ribbons(
         end[order] = top[own[order]] + above - above[np.searchsorted(own[order], own[order])]
         ends.append(end)
     along = np.linspace(0, 1, 15)
-    xs, eased = x - 1 + along, along**2 * (3 - 2 * along)
+    xs, smoothstep = x - 1 + along, along**2 * (3 - 2 * along)
     shown = np.flatnonzero(shares >= THINNEST)
     outlines = []
     for i in shown:
-        ys = ends[0][i] + (ends[1][i] - ends[0][i]) * eased
+        ys = ends[0][i] + (ends[1][i] - ends[0][i]) * smoothstep
         outlines.append(np.column_stack([[*xs, *xs[::-1]], [*ys, *(ys[::-1] + shares[i])]]))
     faces = [palette(int(colours[i]) - 1) for i in shown]
     return PolyCollection(outlines, facecolors=faces, linewidths=0, alpha=0.6, gid="ribbons")

@@ -21,7 +21,7 @@ import whichk
 from whichk.query.answers import Wanted
 from whichk.query.findings import findings_of
 from whichk.report.kinds import KINDS
-from whichk.report.sample import flatten, widths_by_cluster
+from whichk.report.sample import embed, widths_by_cluster
 from whichk.report.style import rendered
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
@@ -77,7 +77,7 @@ def test_distances_in_a_plane_are_drawn_as_they_are(people):
     run = whichk.select_k(
         squareform(distances), 3, metric="precomputed", criteria=["silhouette"]
     ).run
-    np.testing.assert_allclose(pdist(flatten(findings_of(run).clustering()).places), distances)
+    np.testing.assert_allclose(pdist(embed(findings_of(run).clustering()).places), distances)
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan", "cosine"])
@@ -150,7 +150,7 @@ def test_many_clusters_get_a_map_that_separates_them():
     found = whichk.select_k(X, partitions={"truth": truth}, criteria=["davies_bouldin"])
 
     def purity(projection):
-        places = flatten(found.findings.clustering(), projection).places
+        places = embed(found.findings.clustering(), projection).places
         nearest = NearestNeighbors(n_neighbors=5).fit(places).kneighbors()[1]
         return np.mean(truth[nearest] == truth[:, None])
 
@@ -164,8 +164,8 @@ def test_the_map_does_not_invent_separation():
     rng = np.random.default_rng(0)
     X, labels = rng.normal(size=(300, 10)), rng.integers(5, size=300)
     found = whichk.select_k(X, partitions={"random": labels}, criteria=["davies_bouldin"])
-    assert flatten(found.findings.clustering()).method == "Principal components"
-    places = flatten(found.findings.clustering(), "neighbours").places
+    assert embed(found.findings.clustering()).method == "Principal components"
+    places = embed(found.findings.clustering(), "neighbours").places
     assert abs(silhouette_samples(places, labels).mean()) < 0.1
 
 
