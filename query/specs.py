@@ -27,6 +27,7 @@ def standing_requests(
 def _standing(
     connection: Connection, run: RunRecord, made: list[RequestRecord]
 ) -> list[RequestRecord]:
+    """The latest request, and those behind a current pick, a shown curve or the recommendation."""
     if len(made) == 1:
         return made
     ids = set(connection.scalars(select(current_picks.c.request_id).filter_by(run_id=run.id)))

@@ -90,6 +90,7 @@ def _explained(cause: str, limits: QueryLimits | None) -> str:
 
 
 def _allow_reading(action: int, subject: str | None, *_: Any) -> int:
+    """An authorizer, which SQLite asks about each action of a statement as it compiles it."""
     reads = (
         sqlite3.SQLITE_SELECT,
         sqlite3.SQLITE_READ,

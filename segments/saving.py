@@ -32,6 +32,7 @@ from .placing import Placer, placer_of
 FORMAT = 1
 SUFFIX, MANIFEST = ".whichk", "segments.json"
 MOST_BYTES = 2_000_000_000  # unpacked
+NO_MODEL = "The file was saved without a model of the clusters' rows."
 SAME_POINT = 1e-6  # of the usual distance to an exemplar, within which a row is that exemplar
 
 
@@ -59,8 +60,7 @@ def save(clustering: Clustering, path: AnyPath, inputs: Inputs = ()) -> list[str
         ],
         "reading": placer.recipe.to_json(),
         "discloses": disclosures,
-        "lack": placer.lack
-        and "The file was saved without a model of the clusters' rows.",  # no path
+        "lack": placer.lack and NO_MODEL,  # its own reason may name a path
     }
     with replacing(target, inputs) as file, zipfile.ZipFile(file, "w") as archive:
         with _member(archive, MANIFEST) as member:

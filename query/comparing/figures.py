@@ -1,5 +1,6 @@
 """The records of each view, from a panel in which every run has every criterion."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable
 from operator import itemgetter
@@ -172,17 +173,19 @@ def best_first(records: Records, side: str, figure: str) -> list[str]:
 
 def usual_k(ks: list[float]) -> int | None:
     """The most frequent pick; of several, the smallest."""
-    return min(multimode(int(k) for k in ks if k == k), default=None)
+    return min(multimode(int(k) for k in ks if not math.isnan(k)), default=None)
 
 
 def _steadiness(panel: Panel) -> Floats:
     """The share of pairs of seeds with the same pick, averaged over the settings."""
     settings = codes(map(SETTING, panel.runs))
     seeds, width = np.bincount(settings), len(panel.criteria)
+    # A cell is a setting and a criterion. One number for a cell and a k lets `unique` count them.
     cells, size = settings[:, None] * width + np.arange(width), len(seeds) * width
     answers, counts = np.unique((panel.k * size + cells)[~np.isnan(panel.k)], return_counts=True)
-    same = np.bincount(answers.astype(int) % size, counts * (counts - 1), size).reshape(-1, width)
-    return _mean(same[seeds > 1] / (seeds * (seeds - 1))[seeds > 1, None])
+    equal_pairs = np.bincount(answers.astype(int) % size, counts * (counts - 1), size)
+    pairs, has_pairs = seeds * (seeds - 1), seeds > 1
+    return _mean(equal_pairs.reshape(-1, width)[has_pairs] / pairs[has_pairs, None])
 
 
 def _mean(values: Array) -> Floats:

@@ -118,6 +118,7 @@ class Panel:
         starts = np.flatnonzero(np.diff(np.sort(sweeps), prepend=-1))
 
         def winners(merit: Array) -> Indices:
+            """For each sweep and column, the place of the greatest merit; of equals, the last."""
             ranked = merit[order].astype(int) * len(self.runs) + order[:, None]
             return np.maximum.reduceat(ranked, starts) % len(self.runs)
 

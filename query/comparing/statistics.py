@@ -24,7 +24,7 @@ def wilson_interval(rate: Floats, n: float) -> tuple[Floats, Floats]:
 
 
 def effective_count(weights: Floats) -> float:
-    """Kish's number of equally weighted units that would say as much as these."""
+    """Kish's effective sample size: how many equal units would say as much as these."""
     return float(weights.sum() ** 2 / np.square(weights).sum())
 
 
@@ -69,7 +69,7 @@ def _permutation_p(centred: Floats) -> float:
 
 
 def critical_difference(treatments: int, blocks: int) -> float:
-    """Nemenyi's least difference between two mean ranks that is significant."""
+    """Of Nemenyi's test: the least difference between two mean ranks that is significant."""
     from scipy.stats import studentized_range
 
     quantile = float(studentized_range.ppf(LEVEL, treatments, math.inf))
@@ -77,7 +77,7 @@ def critical_difference(treatments: int, blocks: int) -> float:
 
 
 def signed_rank_p(differences: Sequence[float] | Floats) -> float:
-    """Wilcoxon's two-sided test: the share of all signings of the ranks that are as lopsided.
+    """Wilcoxon's signed-rank test, two-sided: the share of all signings that are as lopsided.
 
     Differences of 0 take no rank, and tied ones share their mean rank.
     """

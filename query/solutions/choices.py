@@ -56,7 +56,7 @@ def importances(
 
 
 def explained(squared_distances: Floats, groups: Sequence[Hashable]) -> float:
-    """The adjusted R² of an analysis of variance on distances, or 0 if that is negative."""
+    """PERMANOVA's adjusted R², of an analysis of variance on distances; 0 if it is negative."""
     members = defaultdict(list)
     for place, group in enumerate(groups):
         members[group].append(place)

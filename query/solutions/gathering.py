@@ -51,10 +51,7 @@ def gather(connection: Connection, group: SameData, every: list[PickedPartition]
     expected = _expected_agreement(labels, wanted, beliefs)[places]
     labels = labels[:, np.searchsorted(wanted, rows.sample)]
     peers = np.sort(np.random.default_rng(0).permutation(len(picks))[:MOST_PEERS])
-    distinct, columns = np.unique(places[peers], return_inverse=True)
-    with_peers = cross_agreements(labels, labels[distinct])[:, columns]
-    is_peer = np.isin(places, distinct)  # no pick is compared with itself
-    likeness = (with_peers.sum(axis=1)[places] - is_peer) / np.maximum(len(peers) - is_peer, 1)
+    with_peers, likeness = _agreement_with_peers(labels, places, peers)
 
     # Of equal partitions, the one that most of its run's criteria pick stands for them.
     votes = Counter((pick.run_id, pick.partition_id) for pick in picks)
@@ -89,6 +86,14 @@ def gather(connection: Connection, group: SameData, every: list[PickedPartition]
     return Solutions(group.name, found, ranked, *counts, recommended, remarks)
 
 
+def _agreement_with_peers(labels: Labels, places: Indices, peers: Indices) -> tuple[Floats, Floats]:
+    """The adjusted Rand index by [partition, peer], and each pick's mean with the other peers."""
+    distinct, columns = np.unique(places[peers], return_inverse=True)
+    table = cross_agreements(labels, labels[distinct])[:, columns]
+    is_peer = np.isin(places, distinct)  # no pick is compared with itself
+    return table, (table.sum(axis=1)[places] - is_peer) / np.maximum(len(peers) - is_peer, 1)
+
+
 def _expected_agreement(labels: Labels, rows: Indices, beliefs: list[Shares]) -> Floats:
     """Each recommendation has an equal say."""
     total = np.zeros(len(labels))
@@ -99,7 +104,7 @@ def _expected_agreement(labels: Labels, rows: Indices, beliefs: list[Shares]) ->
 
 
 def _leaders(labels: Labels, order: list[int]) -> dict[int, int]:
-    """Each partition in turn joins the leader most like it or, if none is alike, becomes one."""
+    """Leader clustering: each partition in turn joins the most alike leader, or becomes one."""
     leaders: list[int] = []
     found = {}
     for start in range(0, len(order), BLOCK):

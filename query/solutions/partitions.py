@@ -16,7 +16,7 @@ from .runs import PickedPartition, SameData
 
 MOST_ROWS = 2_000  # on which two partitions are compared
 MOST_RECOMMENDATIONS, MOST_CANDIDATES = 6, 150  # the candidates are divided among them
-BLOCK = 256
+BLOCK = 256  # partitions that are read or compared at once
 
 
 @dataclass(frozen=True)

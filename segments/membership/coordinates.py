@@ -14,7 +14,7 @@ from ...geometry.space import make_space
 Chart = dict[str, Array]
 
 LANDMARKS, LANDMARK_AXES = 300, 24
-MOST_CODES = 2_000
+MOST_CODES = 2_000  # levels in all, up to which codes are one-hot encoded
 
 
 def fit_chart(X: Points, metric: str, rows: Indices, view: Projection) -> Chart:

@@ -22,6 +22,7 @@ from .outliers import Fences
 
 BLOCK_CELLS = 1 << 20
 MARGIN = 0.002  # by which a disputed label leads, so that rounding shows no tie
+BANDWIDTH = 0.12  # as a share of the distance between two centres
 VALLEY = 0.75  # the most that the density between two clusters may be of that at their centres
 
 
@@ -146,11 +147,12 @@ def mixture_shares(groups: Groups, mixture: StudentMixture, features: Floats, k:
 
 
 def _has_valley(ours: Floats, theirs: Floats) -> bool:
-    """By the density along the line from one centre, at 0, to the other, at 1."""
+    """By a kernel density estimate along the line from one centre, at 0, to the other, at 1."""
     start = ours.mean(axis=0)
     line = theirs.mean(axis=0) - start
     places = (np.vstack([ours, theirs]) - start) @ line / (line @ line + 1e-300)
-    density = np.exp(-0.5 * ((places[:, None] - np.linspace(0, 1, 11)) / 0.12) ** 2).sum(axis=0)
+    offsets = (places[:, None] - np.linspace(0, 1, 11)) / BANDWIDTH
+    density = np.exp(-0.5 * offsets**2).sum(axis=0)
     return bool(density[2:-2].min() < VALLEY * min(density[0], density[-1]))
 
 

@@ -24,8 +24,8 @@ from .features import Rows, features_of, marker_columns
 from .series import series_columns, series_of
 
 PROFILED_ROWS, PROFILED_CELLS, FEWEST_PROFILED = 50_000, 1_000_000, 2_000
-MOST_COLUMNS = 100
-FEW_COLUMNS = 16
+MOST_COLUMNS = 100  # of more, only each cluster's markers are profiled
+FEW_COLUMNS = 16  # fewer are never taken for the axes of an embedding
 AXIS = re.compile(r"(emb\w*?|vec\w*?|dim|pc|latent|umap)[ _.]?\d+", re.IGNORECASE)
 
 

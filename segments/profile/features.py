@@ -105,6 +105,7 @@ def _number(column: str, kind: Kind, values: Floats, rows: Rows) -> Feature:
     order = np.argsort(values)
     ordered, weights, ranks = values[order], rows.weights[order], np.empty(len(values))
     below = np.concatenate([[0], np.cumsum(weights)])
+    # Twice the weighted midranks. Effects on ranks are not swayed by a long tail.
     ranks[order] = sum(below[np.searchsorted(ordered, ordered, side)] for side in ("left", "right"))
     overall = _quartiles(ordered, weights, np.array([len(values)]))
     figures = np.vstack([overall, rows.quartiles(values, order)]).T.tolist()
@@ -129,7 +130,7 @@ def _angle(column: str, values: Floats, rows: Rows, least: float, period: float)
 
 
 def _effects(rows: Rows, *scores: Floats) -> Floats:
-    """How far each cluster's mean lies from all rows', in deviations; signed on a single axis."""
+    """Standardized mean differences, of each cluster from all rows; signed on a single axis."""
     centred = [each - rows.mean(each) for each in scores]
     deviation = np.sqrt(sum(rows.mean(each**2) for each in centred))
     offsets = np.array([rows.means(each) for each in centred]) / deviation
@@ -198,7 +199,8 @@ def _trait(feature: Feature, cell: Cell) -> str:
 def _word(feature: Feature, cell: Cell) -> str:
     if feature.kind == "share":
         return "seldom" if cell.effect < 0 else "mostly" if cell.value > 0.5 else "more often"
-    return (("low", "high"), ("early", "late"))[feature.kind == "date"][cell.effect > 0]
+    below, above = ("early", "late") if feature.kind == "date" else ("low", "high")
+    return above if cell.effect > 0 else below
 
 
 def told_apart(descriptions: list[str], features: Sequence[Feature]) -> list[str]:

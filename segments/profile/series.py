@@ -37,7 +37,9 @@ def series_columns(values: Floats, recipe: Recipe) -> Indices | None:
         return None
     some = np.nan_to_num(values[:: 1 + len(values) // 500, columns])
     offsets = some - some.mean(axis=1, keepdims=True)
-    return columns if np.mean(np.diff(some) ** 2) < SMOOTH * 2 * np.mean(offsets**2) else None
+    # The von Neumann ratio of these two is 2 for steps in a random order.
+    successive, variance = np.mean(np.diff(some) ** 2), np.mean(offsets**2)
+    return columns if successive < SMOOTH * 2 * variance else None
 
 
 def series_of(values: Floats, names: list[str], rows: Rows) -> SeriesProfile:

@@ -60,7 +60,7 @@ def added_column(
             f"ALTER TABLE {table.name} ADD COLUMN {column} {definition}",
             f"UPDATE {table.name} SET {column} = saved.{column} FROM {saved} saved "
             f"WHERE {same_row}",
-            # A value whose row has another key now breaks this constraint.
+            # A value whose row can no longer be found breaks this constraint.
             f"CREATE TEMPORARY TABLE {saved}_check (n INTEGER CONSTRAINT same_keys CHECK (n = 0))",
             f"INSERT INTO {saved}_check SELECT count({column}) FROM {unmatched}",
             f"DROP TABLE {saved}_check",

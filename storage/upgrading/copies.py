@@ -13,7 +13,7 @@ from . import migrate, own_tables, upgrade
 from .belongings import execute
 from .sqlite import MIGRATING
 
-BATCH = 1_000
+BATCH = 1_000  # rows
 
 
 def write_copy(source: Connection, revision: str, path: Path) -> None:

@@ -12,6 +12,7 @@ from ..engines import SHARING
 from ..schema import VERSION_TABLE
 from .belongings import Belonging, added_column, execute, failure_of, restore
 
+# The schema that whichk's tables are in.
 _HERE = f"(SELECT relnamespace FROM pg_class WHERE oid = '{VERSION_TABLE}'::regclass)"
 _GRANTEE = "CASE WHEN a.grantee = 0 THEN 'PUBLIC' ELSE a.grantee::regrole::text END"
 
@@ -124,7 +125,8 @@ def _constraints(connection: Connection, table: Table) -> Iterator[Belonging]:
         ORDER BY contype DESC"""
     for owner, name, kind, definition, columns in _rows(connection, query):
         if owner == table.name:
-            is_ours = kind in "fu" and tuple(columns) in own
+            is_foreign_key_or_unique = kind in ("f", "u")
+            is_ours = is_foreign_key_or_unique and tuple(columns) in own
         else:
             is_ours = owner in table.metadata.tables
         if not is_ours:
