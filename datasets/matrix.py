@@ -99,7 +99,7 @@ def stacked(columns: Sequence[Floats]) -> Floats:
     n, m = len(columns[0]), len(columns)
     check_shape(n, m)
     matrix = np.empty((n, m))
-    step = max(1024, 2**17 // m)
+    step = max(1024, 2**17 // m)  # rows in a megabyte
     for start in range(0, n, step):
         matrix[start : start + step] = np.array([c[start : start + step] for c in columns], float).T
     return matrix

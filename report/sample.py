@@ -67,25 +67,24 @@ def embed(clustering: Clustering, projection: str = "auto") -> Embedding:
     data, space = clustering.data.preparation, _space(clustering)
     if projection != "neighbours" and (own := _own_columns(data, space)):
         return own
-    embedding = _linear(
-        space, " of the equally weighted columns" if is_rescaled(clustering) else ""
-    )
-    labels = clustering.labels[data.sample.rows]
-    if projection == "neighbours" and len(embedding.axes) < 2:
+    detail = " of the equally weighted columns" if is_rescaled(clustering) else ""
+    found = _linear(space, detail)
+    if projection == "neighbours" and len(found.axes) < 2:
         raise InputError("These rows lie on a line, so there is nothing to map.")
     if projection == "neighbours":
-        embedding = _map(space, embedding)
-    elif projection == "auto" and len(embedding.axes) == 2 and space.n >= FEWEST_MAPPED:
-        wanted = _neighbour_purity(Space(embedding.places), labels[embedding.rows]) + CLEARER
-        if (
-            wanted < 1
-            and _neighbour_purity(space.take(embedding.rows), labels[embedding.rows]) > wanted
-        ):
-            mapped = _map(space, embedding)
-            embedding = (
-                mapped if _neighbour_purity(Space(mapped.places), labels) > wanted else embedding
-            )
-    return replace(embedding, rows=data.sample.rows[embedding.rows])
+        found = _map(space, found)
+    elif projection == "auto" and len(found.axes) == 2 and space.n >= FEWEST_MAPPED:
+        found = _clearer_map(space, found, clustering.labels[data.sample.rows]) or found
+    return replace(found, rows=data.sample.rows[found.rows])
+
+
+def _clearer_map(space: Space, plane: Embedding, labels: Labels) -> Embedding | None:
+    """It is made only if the rows themselves are purer than the plane shows them."""
+    wanted = _neighbour_purity(Space(plane.places), labels[plane.rows]) + CLEARER
+    if wanted >= 1 or _neighbour_purity(space.take(plane.rows), labels[plane.rows]) <= wanted:
+        return None
+    mapped = _map(space, plane)
+    return mapped if _neighbour_purity(Space(mapped.places), labels) > wanted else None
 
 
 def _own_columns(data: PreparationRecord, space: Space) -> Embedding | None:

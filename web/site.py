@@ -32,11 +32,8 @@ class Unavailable(Exception):
 
     @staticmethod
     def because(cause: Exception) -> str:
-        return (
-            "The database is busy"
-            if "is locked" in str(cause)
-            else "The database cannot be reached"
-        )
+        is_busy = "is locked" in str(cause)
+        return "The database is busy" if is_busy else "The database cannot be reached"
 
 
 @dataclass

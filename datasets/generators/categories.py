@@ -10,7 +10,7 @@ from .registry import Labelled, register_generator
 
 
 def _chosen(rng: Random, chances: Floats) -> Indices:
-    """A level for each row of chances."""
+    """A level for each row of chances, by inverse transform sampling."""
     return (chances.cumsum(axis=1)[:, :-1] < rng.random((len(chances), 1))).sum(axis=1)
 
 
@@ -83,9 +83,8 @@ def unrelated(rng: Random, *, n: Size = None, m: Size = None) -> Labelled:
 def unrelated_records(rng: Random, *, n: Size = None, m: Size = None) -> Labelled:
     """No clusters: such categories beside correlated or skewed measurements."""
     n, m = n or count(rng, 60, 1500), m or count(rng, 2, 16)
-    X = rng.normal(size=(n, m)) + rng.normal(size=(n, 2)) @ rng.normal(
-        0, rng.choice([0, 1]), (2, m)
-    )
+    noise, factors = rng.normal(size=(n, m)), rng.normal(size=(n, 2))
+    X = noise + factors @ rng.normal(0, rng.choice([0, 1]), (2, m))
     X = np.where(rng.random(m) < rng.choice([0, 0.6]), np.exp(X * 0.5), X)
     for j in range(int(np.ceil((m - 1) * rng.uniform(0.1, 0.9)))):
         X[:, j] = _unrelated(rng, n, 6)

@@ -8,7 +8,7 @@ from .draws import Positive, Random, Size, arrange, between, count
 from .registry import Labelled, register_generator
 
 
-def _plan(
+def _sizes_and_columns(
     rng: Random, n: int | None, m: int | None, k: int | None, each: int = 18
 ) -> tuple[Indices, int]:
     k = draws.clusters(rng, n, k)
@@ -30,7 +30,7 @@ def blobs(
     rng: Random, *, n: Size = None, m: Size = None, k: Size = None, separation: Positive = None
 ) -> Labelled:
     """Round Gaussian clusters, well apart."""
-    sizes, m = _plan(rng, n, m, k, each=10)
+    sizes, m = _sizes_and_columns(rng, n, m, k, each=10)
     clouds = gaussians(rng, draws.sizes(rng, sizes.sum(), len(sizes), rng.choice([1, 2])), m)
     return arrange(rng, clouds, separation or between(rng, 2.5, 6 + m / 2))
 
@@ -38,7 +38,7 @@ def blobs(
 @register_generator(family="round")
 def scattered(rng: Random, *, n: Size = None, m: Size = None, k: Size = None) -> Labelled:
     """Round Gaussian clusters at uniformly random centres, so some are unusually near."""
-    sizes, m = _plan(rng, n, m, k)
+    sizes, m = _sizes_and_columns(rng, n, m, k)
     centres = np.zeros((1, m))
     side, least = between(rng, 5, 14) * len(sizes) ** (1 / m), rng.uniform(3.2, 6)
     while len(centres) < len(sizes):
@@ -55,7 +55,7 @@ def overlapping(
     rng: Random, *, n: Size = None, m: Size = None, k: Size = None, separation: Positive = None
 ) -> Labelled:
     """Gaussian clusters that run into each other."""
-    sizes, m = _plan(rng, n, m, k, each=50)
+    sizes, m = _sizes_and_columns(rng, n, m, k, each=50)
     clouds = gaussians(rng, sizes, m, rng.choice([1, 1.6]), rng.choice([1, 1, 2.5]))
     return arrange(rng, clouds, separation or rng.uniform(1.35, 2.3))
 
@@ -98,7 +98,7 @@ def unbalanced(rng: Random, *, n: Size = None, m: Size = None, k: Size = None) -
 @register_generator(family="uneven")
 def varied(rng: Random, *, n: Size = None, m: Size = None, k: Size = None) -> Labelled:
     """Gaussian clusters of very different widths."""
-    sizes, m = _plan(rng, n, m, draws.clusters(rng, n, k, 12), each=35)
+    sizes, m = _sizes_and_columns(rng, n, m, draws.clusters(rng, n, k, 12), each=35)
     clouds = gaussians(rng, sizes, m, between(rng, 3, 12), rng.choice([1, 1, 2]))
     return arrange(rng, clouds, between(rng, 1.4, 4))
 
@@ -106,7 +106,7 @@ def varied(rng: Random, *, n: Size = None, m: Size = None, k: Size = None) -> La
 @register_generator(family="uneven")
 def nested(rng: Random, *, n: Size = None, m: Size = None, k: Size = None) -> Labelled:
     """Groups of clusters. The answer is the number of clusters, not of groups."""
-    sizes, m = _plan(rng, n, m, k or min(count(rng, 3, 20), n or 20), each=25)
+    sizes, m = _sizes_and_columns(rng, n, m, k or min(count(rng, 3, 20), n or 20), each=25)
     clouds = gaussians(rng, sizes, m, rng.choice([1, 2]), rng.choice([1, 2]))
     groups = min(count(rng, 2, len(sizes) // 2), len(sizes))
     cuts = [0, *np.sort(rng.permutation(len(sizes) - 1)[: groups - 1] + 1), len(sizes)]
@@ -139,7 +139,7 @@ def families(rng: Random, *, n: Size = None, m: Size = None, k: Size = None) -> 
 @register_generator(family="stretched")
 def elongated(rng: Random, *, n: Size = None, m: Size = None, k: Size = None) -> Labelled:
     """Long Gaussian clusters that all lie the same way."""
-    sizes, m = _plan(rng, n, m or max(2, draws.columns(rng, m, 16)), k, each=35)
+    sizes, m = _sizes_and_columns(rng, n, m or max(2, draws.columns(rng, m, 16)), k, each=35)
     X, labels = arrange(rng, gaussians(rng, sizes, m, rng.choice([1, 1.5])), between(rng, 2, 6))
     return X @ draws.stretch(rng, m, between(rng, 2, 10)), labels
 
@@ -147,7 +147,7 @@ def elongated(rng: Random, *, n: Size = None, m: Size = None, k: Size = None) ->
 @register_generator(family="stretched")
 def mixture(rng: Random, *, n: Size = None, m: Size = None, k: Size = None) -> Labelled:
     """Gaussian clusters, each with a covariance of its own."""
-    sizes, m = _plan(rng, n, m, k, each=30)
+    sizes, m = _sizes_and_columns(rng, n, m, k, each=30)
     clouds = gaussians(rng, sizes, m, rng.choice([1, 2]), between(rng, 2, 12))
     return arrange(rng, clouds, between(rng, 1.6, 4))
 
@@ -155,7 +155,7 @@ def mixture(rng: Random, *, n: Size = None, m: Size = None, k: Size = None) -> L
 @register_generator(family="tailed")
 def heavy_tailed(rng: Random, *, n: Size = None, m: Size = None, k: Size = None) -> Labelled:
     """Student t clusters, with rows far from any centre."""
-    sizes, m = _plan(rng, n, m, k, each=35)
+    sizes, m = _sizes_and_columns(rng, n, m, k, each=35)
     clouds = gaussians(rng, sizes, m, rng.choice([1, 2]), rng.choice([1, 3]))
     X, labels = arrange(rng, clouds, between(rng, 2.2, 6))
     freedom = between(rng, 2, 7)
@@ -166,7 +166,7 @@ def heavy_tailed(rng: Random, *, n: Size = None, m: Size = None, k: Size = None)
 @register_generator(family="lopsided")
 def skewed_clusters(rng: Random, *, n: Size = None, m: Size = None, k: Size = None) -> Labelled:
     """Clusters with a sharp edge and a long tail."""
-    sizes, m = _plan(rng, n, m, k, each=35)
+    sizes, m = _sizes_and_columns(rng, n, m, k, each=35)
     shape = between(rng, 1, 5)
     clouds = [rng.gamma(shape, size=(size, m)) - shape for size in sizes]
     if rng.random() < 0.6:
@@ -177,7 +177,7 @@ def skewed_clusters(rng: Random, *, n: Size = None, m: Size = None, k: Size = No
 @register_generator(family="irregular")
 def lumpy(rng: Random, *, n: Size = None, m: Size = None, k: Size = None) -> Labelled:
     """Clusters that are each made of several Gaussians, too close to count apart."""
-    sizes, m = _plan(rng, n, m, draws.clusters(rng, n, k, 15), each=45)
+    sizes, m = _sizes_and_columns(rng, n, m, draws.clusters(rng, n, k, 15), each=45)
     clouds = [draws.lumps(rng, size, m) for size in sizes]
     return arrange(rng, clouds, between(rng, 1.7, 4))
 
@@ -185,7 +185,7 @@ def lumpy(rng: Random, *, n: Size = None, m: Size = None, k: Size = None) -> Lab
 @register_generator(family="irregular")
 def warped(rng: Random, *, n: Size = None, m: Size = None, k: Size = None) -> Labelled:
     """Gaussian clusters, bent and squeezed by a smooth map."""
-    sizes, m = _plan(rng, n, m or max(2, draws.columns(rng, m, 20)), k, each=40)
+    sizes, m = _sizes_and_columns(rng, n, m or max(2, draws.columns(rng, m, 20)), k, each=40)
     clouds = gaussians(rng, sizes, m, 1.5, between(rng, 1.2, 4))
     X, labels = arrange(rng, clouds, between(rng, 1.8, 4))
     for _ in range(count(rng, 2, 6)):
@@ -198,7 +198,9 @@ def warped(rng: Random, *, n: Size = None, m: Size = None, k: Size = None) -> La
 @register_generator(family="even")
 def solids(rng: Random, *, n: Size = None, m: Size = None, k: Size = None) -> Labelled:
     """Boxes and balls of even density."""
-    sizes, m = _plan(rng, n, m or draws.columns(rng, m, 10), draws.clusters(rng, n, k, 12), 40)
+    sizes, m = _sizes_and_columns(
+        rng, n, m or draws.columns(rng, m, 10), draws.clusters(rng, n, k, 12), 40
+    )
     clouds, ratio = [], rng.choice([1, 2, 5])
     for size in sizes:
         cloud = draws.ball(rng, size, m) if rng.random() < 0.6 else rng.uniform(-1, 1, (size, m))
@@ -221,7 +223,7 @@ def noisy_blobs(rng: Random, *, n: Size = None, m: Size = None, k: Size = None) 
 @register_generator(family="noisy")
 def outliers(rng: Random, *, n: Size = None, m: Size = None, k: Size = None) -> Labelled:
     """Gaussian clusters, and a few rows far from them all."""
-    sizes, m = _plan(rng, n, m, k or min(count(rng, 1, 10), n or 10), each=40)
+    sizes, m = _sizes_and_columns(rng, n, m, k or min(count(rng, 1, 10), n or 10), each=40)
     extra = min(count(rng, 1, 15), sizes.max() // 5)
     sizes[sizes.argmax()] -= extra
     data = arrange(rng, gaussians(rng, sizes, m, 1.5, rng.choice([1, 3])), between(rng, 2, 5))

@@ -151,7 +151,8 @@ def documents(rng: Random, *, n: Size = None, m: Size = None, k: Size = None) ->
     rates += rng.beta(0.5, 14, story.shape) * subjects[rng.integers(k, size=len(labels))]
     rates += 0.7 * vocabularies(1, 600)
     counts = rng.poisson(rates * rng.lognormal(np.log(between(rng, 50, 300)), 0.5, story.shape))
-    X = _unit(np.log1p(counts) * (1 + np.log(len(counts) / (1 + (counts > 0).sum(axis=0)))))
+    inverse_document_frequency = 1 + np.log(len(counts) / (1 + (counts > 0).sum(axis=0)))
+    X = _unit(np.log1p(counts) * inverse_document_frequency)
     if m is None and rng.random() < 0.25:
         return X, labels
     X = _components(X, m or count(rng, 30, 100))

@@ -36,9 +36,8 @@ def genes(rng: Random, *, n: Size = None, m: Size = None, k: Size = None) -> Lab
     strength = between(rng, 2.2, 8) * max(1.5, (m / np.bincount(labels).min()) ** 0.25)
     markers *= strength * rng.uniform(0.8, 1.5, (k, 1))
     if k > 2 and rng.random() < 0.4:  # subtypes share most of a lineage's markers
-        markers += markers[rng.integers(k, size=2)][rng.integers(2, size=k)] @ np.diag(
-            rng.choice([-1, 1], m)
-        )
+        lineages = markers[rng.integers(k, size=2)]
+        markers += lineages[rng.integers(2, size=k)] * rng.choice([-1, 1], m)
     purity = rng.normal(1, rng.uniform(0, 0.25), (n, 1))
     programmes = count(rng, 1, 12)
     activity = rng.normal(size=(n, programmes)) * rng.random(programmes) * rng.uniform(0, 0.35)
@@ -77,9 +76,8 @@ def embeddings(rng: Random, *, n: Size = None, m: Size = None, k: Size = None) -
     labels = _classes(rng, n, k, 25, 1500)
     topics = draws.directions(rng, k, m) * rng.uniform(0.8, 1.2, (k, 1))
     if k > 3 and rng.random() < 0.4:
-        topics += draws.directions(rng, k // 2, m)[rng.integers(k // 2, size=k)] * rng.uniform(
-            0.5, 1.2
-        )
+        themes = draws.directions(rng, k // 2, m)  # that several topics share
+        topics += themes[rng.integers(k // 2, size=k)] * rng.uniform(0.5, 1.2)
     X = _blended(rng, topics[labels], labels)
     X += rng.normal(size=(len(labels), m)) * between(rng, 0.03, 0.24)
     spread, own = rng.uniform(0, 0.3), count(rng, 2, 12)

@@ -72,7 +72,11 @@ def with_joined(
     roles = matrix.roles or dict.fromkeys(matrix.features, "feature")
     matrix = replace(matrix, roles=dict(roles), notes=list(matrix.notes))
     rows = NamedRows(
-        *(matrix.places, matrix.input_rows, matrix.ids, matrix.id_name, matrix.prose),
+        matrix.places,
+        matrix.input_rows,
+        matrix.ids,
+        matrix.id_name,
+        matrix.prose,
         matrix.unused,
         left_join=True,
     )

@@ -24,7 +24,7 @@ from .header import HEAD_ROWS, Row, is_metadata
 from .layout import find_layout, text_columns
 from .limits import check_shape
 from .phylip import read_phylip
-from .survey import CHUNK, WINDOWS_TEXT, encoding_of, survey
+from .scanning import CHUNK, WINDOWS_TEXT, encoding_of, scan
 from .table import Column, Table, is_blank
 
 DELIMITERS = {"tab": "\t", "semicolon": ";", "comma": ",", "pipe": "|", "space": " "}
@@ -38,7 +38,7 @@ _DECIMAL_COMMA = re.compile(r"-?\d+(,\d+)?")
 
 
 def read_delimited(path: Path, spec: DatasetSpec, distances: bool = False) -> Table:
-    line_count, accented = survey(path)
+    line_count, accented = scan(path)
     encoding, suffix = spec.encoding or encoding_of(accented), split_name(path)[1]
     if distances and not spec.header:
         with open_text(path, encoding) as text:
@@ -62,7 +62,8 @@ def read_delimited(path: Path, spec: DatasetSpec, distances: bool = False) -> Ta
     skipped = numbered[layout.start - 1][0] if layout.start else 0
     body = _Body(path, encoding, delimiter, skipped, layout.width)
     columns = None
-    if layout.width < 100 * line_count or layout.width < 20_000:  # Arrow takes 25 kB a column
+    is_very_wide = layout.width >= max(100 * line_count, 20_000)  # Arrow takes 25 kB a column
+    if not is_very_wide:
         columns = _read_regular(body, layout.decimal, head[layout.start :])
     if columns is None:
         with open_text(path, encoding) as text:
@@ -72,6 +73,7 @@ def read_delimited(path: Path, spec: DatasetSpec, distances: bool = False) -> Ta
     table.reread = partial(_reread, body, layout.positions)
     if table.n < line_count - skipped:
         _check_quotes(table, delimiter, layout.width)
+    # Whether 1,234 has decimals or thousands: a comma-separated file uses no decimal comma.
     table.doubtful = {",": "", ";": ",."}.get(delimiter, ",")
     if encoding == "cp1252" and not spec.encoding:
         table.notes.append(WINDOWS_TEXT)

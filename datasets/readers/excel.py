@@ -75,10 +75,15 @@ def _check_extent(xml: IO[bytes]) -> None:
         # Only cells with content count: formatting alone often reaches the sheet's last row.
         found = re.findall(rb"""\sr=["']([A-Za-z]+)(\d+)["'][^>/]*>""", text)
         for letters in {letters.upper() for letters, _ in found}:
-            width = max(width, sum((c - 64) * 26**i for i, c in enumerate(reversed(letters))))
+            width = max(width, _column_number(letters))
         height = max([height, *map(int, {digits for _, digits in found})])
         closed = chunk.count(b"c>")
         cells, unbroken = cells + closed, 0 if closed or b"<row" in chunk else unbroken + len(chunk)
         check_limit("sheet cells", max(height * width, cells))
         check_limit("bytes in a line", unbroken)
         overlap = text[-256:]
+
+
+def _column_number(letters: bytes) -> int:
+    """1 for A, and 27 for AA."""
+    return sum((code - ord("A") + 1) * 26**place for place, code in enumerate(reversed(letters)))

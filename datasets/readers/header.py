@@ -141,7 +141,10 @@ def _names_are_numbers(row: Row, below: list[Row], numeric: list[int], distances
 
 
 def _signs(row: Row, numeric: list[int], fractions: bool | None, distances: bool) -> Array:
-    """`fractions` says whether the data have any, if they are enough to tell."""
+    """Which signs of a header the row bears.
+
+    `fractions` says whether the data have any, if they are enough to tell.
+    """
     numbers = _plain_numbers(row, numeric)
     values, has_words = np.array(list(numbers.values())), _words(row, numeric) > 0
     count, steps = len(values), np.diff(values)

@@ -42,9 +42,8 @@ class Layout:
         header = self.header or [""] * self.width
         used = [j for j, column in enumerate(columns) if header[j].strip() or _has_values(column)]
         names = unique_names([header[j] for j in used]) if self.header else default_names(len(used))
-        if again := [
-            n for n, j in zip(names, used) if n.rpartition(".")[0] == header[j].strip() != ""
-        ]:
+        given = [header[j].strip() for j in used]
+        if again := [n for n, own in zip(names, given) if own and n.rpartition(".")[0] == own]:
             self.notes.append(f"Repeated column names were numbered: {listing(again)}.")
         self.positions = dict(zip(names, used))
         named = {name: columns[j] for name, j in self.positions.items()}

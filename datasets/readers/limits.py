@@ -31,7 +31,10 @@ def check_array(shape: tuple[int, ...], dtype: Any) -> None:
     cells, stays_narrow = math.prod(shape), suits_narrow(shape, dtype)
     if len(shape) == 2:
         check_shape(shape[0], shape[1], 0)
-    check_limit(*(("bytes", 4 * cells) if stays_narrow else ("values", cells)))
+    if stays_narrow:
+        check_limit("bytes", 4 * cells)
+    else:
+        check_limit("values", cells)
 
 
 def check_shape(rows: int, columns: int, stored: int | None = None) -> None:

@@ -40,6 +40,7 @@ def _nested_heads(columns: list[Floats], rows: Indices, levels: int) -> list[int
 
 
 def _heads(columns: list[Floats], rows: Indices, times: int) -> tuple[list[int], float]:
+    """The first row of each group, if `rows` fall into groups, and the digits that agree."""
     heads, start = list[int](), 0
     digits: dict[bytes, float] = {}  # by the sums, since a cycle such as 3, 2, 1, 0 is one accident
     while start < len(rows):

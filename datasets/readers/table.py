@@ -150,8 +150,8 @@ class Table:
         if pc.all(pc.match_substring_regex(text, "^(?:true|false|na|)$")).as_py():
             text = pc.replace_substring(pc.replace_substring(text, "true", "1"), "false", "0")
         percent = pc.ends_with(text, "%").to_numpy(zero_copy_only=False)
-        is_gap = pc.is_in(text, pa.array(sorted(NO_NUMBER), text.type))
-        filled = pc.invert(pc.or_(is_gap, pc.match_substring_regex(text, ERROR)))
+        is_missing = pc.is_in(text, pa.array(sorted(NO_NUMBER), text.type))
+        filled = pc.invert(pc.or_(is_missing, pc.match_substring_regex(text, ERROR)))
         is_money = pc.any(pc.match_substring_regex(text, CURRENCY)).as_py()
         if is_money or pc.any(pc.match_substring_regex(text, r"[^ -~]|[%(]")).as_py():
             text = pc.replace_substring(pc.utf8_normalize(text, "NFKC"), "−", "-")

@@ -15,7 +15,7 @@ from . import files
 from .codebooks import with_codebook
 from .frames import as_frame, from_frame
 from .limits import LIMITS, check_limit, check_table
-from .survey import survey
+from .scanning import scan
 from .table import Table
 from .weka import read_arff
 
@@ -97,7 +97,7 @@ def _check_repeated_text(table: pa.Table) -> None:
 
 def read_json_lines(path: Path, spec: DatasetSpec) -> Table:
     """Not by pandas, which turns whole numbers into floats if one is null."""
-    line_count, _ = survey(path)
+    line_count, _ = scan(path)
     records, keys = [], set[str]()
     with files.open_text(path, None) as text:
         for record in _json_records(text):

@@ -12,7 +12,7 @@ from ..spec import DatasetSpec
 from .files import open_text
 from .layout import text_columns
 from .limits import check_limit, check_shape
-from .survey import WINDOWS_TEXT, encoding_of, survey
+from .scanning import WINDOWS_TEXT, encoding_of, scan
 from .table import Table, unique_names
 
 _ATTRIBUTE = re.compile(r"""@attribute\s+('(?:\\.|[^'])*'|"[^"]*"|[^\s{]+)\s*(.*)""", re.I)
@@ -20,7 +20,7 @@ _NUMERIC = ("numeric", "real", "integer")
 
 
 def read_arff(path: Path, spec: DatasetSpec) -> Table:
-    line_count, accented = survey(path)
+    line_count, accented = scan(path)
     encoding = spec.encoding or encoding_of(accented)
     with open_text(path, encoding) as text:
         header, is_numeric = _header(text)

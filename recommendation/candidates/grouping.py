@@ -12,6 +12,8 @@ from ..decision.belief import SAME
 from ..sampling.views import STANDARDIZED, View
 from .making import Candidate
 
+LEAST_GROUPED = 0.6  # the share of the groups that must have several clusters
+
 
 def groups_of(candidate: Candidate, views: list[View]) -> Candidate | None:
     """At a wide gap in the single linkage of the centres, if most groups have several clusters."""
@@ -23,8 +25,8 @@ def groups_of(candidate: Candidate, views: list[View]) -> Candidate | None:
     gaps = lengths[:-1] / lengths[1:].clip(1e-12)  # for 2, 3, ... groups
     count = 2 + int(gaps.argmax())
     groups = cut(tree, [count])[count]
-    # Among few clusters, chance leaves wider gaps.
-    if gaps.max() < 1.5 + 7 / k or np.mean(cluster_sizes(groups) > 1) < 0.6:
+    least_gap = 1.5 + 7 / k  # among few clusters, chance leaves wider ones
+    if gaps.max() < least_gap or np.mean(cluster_sizes(groups) > 1) < LEAST_GROUPED:
         return None
     labels = encode(groups[candidate.labels])
     if adjusted_rands(candidate.labels, [labels])[0] >= SAME:

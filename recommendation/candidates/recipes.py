@@ -23,13 +23,13 @@ from ...geometry.scatter import lloyd_steps
 from ...geometry.space import Space
 
 USUAL_K = 25  # up to here every k is tried; beyond, a ladder and those that the data point to
-LADDER_STEP = 1.25
+LADDER_STEP = 1.25  # the ratio of each k on that geometric ladder to the one before
 LADDER_ROWS, GAP_ROWS = 8, 4  # the fewest rows in a mean cluster, on the ladder and at a gap
 MOST_CROSSING = 0.55  # once this share of near neighbours is parted, nothing finer is tried
-MIXTURE_AXES = 10
+MIXTURE_AXES = 10  # the leading principal axes, to which mixtures are fitted
 FEW_AXES = 4  # up to here, mixtures are cheap and many components can be told apart
 EM_BUDGET = 48  # about a mixture's EM steps times its components, so that every k costs the same
-TRIM = 0.2
+TRIM = 0.2  # the share of the rows, the sparsest, that a trimmed recipe sets aside at first
 
 Fitter = Callable[[Space, Sequence[float], int], Iterator[Labels]]
 
@@ -46,6 +46,7 @@ class CandidateRecipe:
 
 
 def usual_ks(space: Space, most: int = USUAL_K) -> range:
+    """From 2, while a mean cluster has three rows or, up to k = 6, two."""
     return range(2, 1 + min(most, max(space.n // 3, min(space.n // 2, 6)), space.n - 1))
 
 
@@ -83,6 +84,7 @@ def _mode_ks(space: Space, count: int | None, most: int) -> list[int]:
 
 
 def _many_ks(space: Space) -> list[int]:
+    """The ladder, as far as its clusters keep neighbours together, and Ward's widest gaps."""
     rungs = (round(16 * LADDER_STEP**step) for step in range(1, 99))
     ladder = ward(space, list(takewhile(lambda k: k * LADDER_ROWS <= space.n, rungs)), 0)
     useful = [k for k, labels in ladder.items() if crossing(space, labels) < MOST_CROSSING]

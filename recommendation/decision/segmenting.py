@@ -1,4 +1,4 @@
-"""k-means with a least size, for limits that none of the data's own clusters meet."""
+"""Constrained k-means, with a least size, for limits that no cluster of the data's own meets."""
 
 from dataclasses import replace
 
@@ -20,7 +20,7 @@ from .labelling import Labelling, label_all
 from .limits import Limits
 
 HALVES = 8  # on which a segmentation is fitted again
-ITERATIONS = 5
+ITERATIONS = 5  # of Lloyd's algorithm, from a start that k-means has already settled
 BIDS = 60  # for each segment; shortest paths then settle what is left, a row at a time
 
 
@@ -109,12 +109,18 @@ def _constrained_kmeans(space: Space, labels: Labels, least: int) -> tuple[Label
     jitter = 1e-4 * points.std() * generator("segments").normal(size=(k, points.shape[1]))
     for _ in range(ITERATIONS):
         centres = scatter(points, labels, k, space.weights).centroids + jitter
-        labels, prices = _priced((centres**2).sum(axis=1) - 2 * points @ centres.T, least)
+        labels, prices = _assign_with_least_sizes(
+            (centres**2).sum(axis=1) - 2 * points @ centres.T, least
+        )
     return labels, np.column_stack([centres, np.sqrt(prices - prices.min())])
 
 
-def _priced(costs: Floats, least: int) -> tuple[Labels, Floats]:
-    """For costs [row, segment]: each row's cheapest, at prices that bring each `least` rows."""
+def _assign_with_least_sizes(costs: Floats, least: int) -> tuple[Labels, Floats]:
+    """A transportation problem, by an auction and then by successive shortest paths.
+
+    For costs [row, segment], it gives each row's cheapest segment, and the prices (the dual
+    variables) at which every segment has `least` rows.
+    """
     from scipy.sparse import csgraph, csr_array
 
     (n, k), prices = costs.shape, np.zeros(costs.shape[1])

@@ -24,7 +24,7 @@ def rivalry(space: Space, leading: Floats, stack: Stack, shape: Shapes, graph: G
     means = stack.cluster_sums(space.points) / sizes[:, None]
     leaving, volumes = cuts(graph, stack)
     rivals, links = np.arange(len(sizes)), np.zeros(len(sizes))
-    _link(stack.clusters, stack.members, stack.firsts, sizes, *graph, volumes, rivals, links)
+    _find_rivals(stack.clusters, stack.members, stack.firsts, sizes, *graph, volumes, rivals, links)
     _fill_with_nearest(stack, means, rivals)
     line, fisher = (
         _along_centres(space, stack, means, rivals),
@@ -46,7 +46,7 @@ def rivalry(space: Space, leading: Floats, stack: Stack, shape: Shapes, graph: G
         "wide depth": 3 * wide[1],
         "split gain": _split_gain(fisher, sizes),
     }
-    features: Features = {}
+    features: Features = {}  # a + has `CandidateTable` compare a feature between candidates
     for name, values in strengths.items():
         features[f"+least {name}"] = stack.least(values)
         compared = "+" if name in ("line separation", "line depth", "link", "separation") else ""
@@ -58,7 +58,7 @@ def rivalry(space: Space, leading: Floats, stack: Stack, shape: Shapes, graph: G
 
 
 def _split_gain(found: Valleys, sizes: Indices) -> Floats:
-    """What two Gaussians gain over one along the line, in standard errors."""
+    """The log-likelihood that two Gaussians gain over one along the line, in standard errors."""
     both = sizes + sizes[found.rivals]
     share = sizes / both
     gain = np.log1p(4 * share * (1 - share) * found.separations.clip(0) ** 2) / 2
@@ -97,7 +97,7 @@ def _unmade(stack: Stack, rivals: Indices, strengths: Features, m: int) -> Featu
 
 
 @kernel
-def _link(
+def _find_rivals(
     clusters: Indices,
     members: Indices,
     firsts: Indices,
@@ -140,14 +140,16 @@ def _fill_with_nearest(stack: Stack, means: Floats, rivals: Indices) -> None:
 def _along_centres(space: Space, stack: Stack, means: Floats, rivals: Indices) -> Valleys:
     """Along the line between the two centres, in all columns."""
     counts, sums = np.zeros((len(rivals), 2 * BINS)), np.zeros((len(rivals), 2, 2))
-    _place(space.points, stack.members, stack.firsts, stack.sizes, rivals, means, counts, sums)
+    _project_on_lines(
+        space.points, stack.members, stack.firsts, stack.sizes, rivals, means, counts, sums
+    )
     moments = sums / np.column_stack([stack.sizes, stack.sizes[rivals]])[:, :, None]
     deviations = np.sqrt((moments[:, :, 1] - moments[:, :, 0] ** 2).clip(0)).sum(axis=1)
     return Valleys(rivals, (1 - moments[:, :, 0].sum(axis=1)) / (deviations + 0.02), counts)
 
 
 @reordering_kernel
-def _place(
+def _project_on_lines(
     points: Floats,
     members: Indices,
     firsts: Indices,

@@ -21,12 +21,16 @@ def strongest_inside(stack: Stack, a: Indices, b: Indices, strengths: Floats) ->
     A split parts the rows `a[split]` from `b[split]`; `strengths` are [split, kind of strength].
     """
     found = np.tile(strengths.min(axis=0), (len(stack.sizes), 1))
-    _hold(stack.clusters, np.ascontiguousarray(a), np.ascontiguousarray(b), strengths, found)
+    _raise_to_held_splits(
+        stack.clusters, np.ascontiguousarray(a), np.ascontiguousarray(b), strengths, found
+    )
     return found
 
 
 @kernel
-def _hold(clusters: Indices, a: Indices, b: Indices, strengths: Floats, found: Floats) -> None:
+def _raise_to_held_splits(
+    clusters: Indices, a: Indices, b: Indices, strengths: Floats, found: Floats
+) -> None:
     """A cluster holds a split if it has both rows of nearly all its pairs."""
     for p in range(len(clusters)):
         for split in range(len(a)):

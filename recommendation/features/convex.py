@@ -31,17 +31,17 @@ def compactness(space: Space, stack: Stack) -> Features:
 
 
 def likelihoods(stack: Stack, shape: Shapes) -> Features:
-    """Of the clusters as Gaussians with covariances that are free, all the same, or round."""
+    """Classification likelihoods with BIC's penalty, under full, tied and spherical covariances."""
     n, m, ks = stack.n, shape.means.shape[1], stack.ks
     volumes = np.linalg.slogdet(shape.covariances)[1] / 2
     round_volumes = m * np.log(np.trace(shape.covariances, axis1=1, axis2=2) / m) / 2
     pooled = np.linalg.slogdet(stack.total(shape.covariances * stack.sizes[:, None, None]) / n)[1]
-    naming = stack.mean_by_row(np.log(stack.sizes / n))
-    price = (ks - 1) * np.log(n) / (2 * n)
+    log_priors = stack.mean_by_row(np.log(stack.sizes / n))
+    penalty = (ks - 1) * np.log(n) / (2 * n)
     scores = {
-        "free": naming - stack.mean_by_row(volumes) - price * (m + 1) * (m + 2) / 2,
-        "tied": naming - pooled / 2 - price * (m + 1),
-        "round": naming - stack.mean_by_row(round_volumes) - price * (m + 2),
+        "free": log_priors - stack.mean_by_row(volumes) - penalty * (m + 1) * (m + 2) / 2,
+        "tied": log_priors - pooled / 2 - penalty * (m + 1),
+        "round": log_priors - stack.mean_by_row(round_volumes) - penalty * (m + 2),
     }
     best = max(score.max() for score in scores.values())
     features = {
@@ -77,6 +77,7 @@ def profiles(space: Space, points: Floats, stack: Stack, shape: Shapes) -> Featu
     sums /= sizes[:, None]
     covariances = shape.squares / sizes[:, None, None]
     spreads, offsets = np.trace(covariances, axis1=1, axis2=2), (means**2).sum(axis=1)
+    # Each cluster's mean of ‖x − mean‖⁴, expanded into sums that one pass has gathered.
     along = np.einsum("ca,cab,cb->c", means, covariances, means)
     fourth = sums[:, 0] - 4 * (sums[:, 2:] * means).sum(axis=1) + 4 * along
     fourth += 2 * offsets * spreads + 3 * offsets**2

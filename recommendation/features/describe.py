@@ -62,11 +62,12 @@ def of_clusters(space: Space, stack: Stack) -> Features:
 def _about(view: View) -> dict[str, float]:
     points, near = view.space.points, nearby(view.space, 12)
     radii, variances = np.log(near.distances.mean(axis=1)), points.var(axis=0)
+    participation_ratio = variances.sum() ** 2 / (variances @ variances)
     low, middle, high, top = np.quantile(radii, [0.1, 0.5, 0.8, 0.95])
     return {
         "rows": np.log(min(len(points), SAMPLE_ROWS)),
         "axes": np.log(points.shape[1]),
-        "long axes": np.log(variances.sum() ** 2 / (variances @ variances)),
+        "long axes": np.log(participation_ratio),
         "dimension": np.log(intrinsic_dimension(view.space)),
         "explained": view.explained,
         "spacing": middle,

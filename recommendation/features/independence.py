@@ -15,7 +15,7 @@ NAMES = (
 
 
 def information(stack: Stack, codes: Codes) -> tuple[Floats, Floats]:
-    """Each partition's entropy, and [partition, variable]: what it tells of each, in nats."""
+    """Each partition's entropy, and [partition, variable]: its mutual information, in nats."""
     starts = np.cumsum(codes.levels) - codes.levels
     rows, columns = np.nonzero(codes.values != BLANK)
     flags = np.zeros((stack.n, codes.levels.sum()))
@@ -27,8 +27,8 @@ def information(stack: Stack, codes: Codes) -> tuple[Floats, Floats]:
         return _x_log_x(sums) - np.add.reduceat(_x_log_x(table), starts, axis=-1)
 
     shares = stack.sizes / stack.n
-    told = (entropies(totals) - stack.total(entropies(counts))) / stack.n
-    return -stack.total(_x_log_x(shares)), told
+    mutual = (entropies(totals) - stack.total(entropies(counts))) / stack.n
+    return -stack.total(_x_log_x(shares)), mutual
 
 
 def _x_log_x(values: Floats) -> Floats:
@@ -36,14 +36,14 @@ def _x_log_x(values: Floats) -> Floats:
 
 
 def independence(stack: Stack, codes: Codes | None) -> Features:
-    """Of independent columns, no partition can tell more in all than its own entropy."""
+    """With independent columns, a partition's mutual informations sum to at most its entropy."""
     if codes is None:
         return dict.fromkeys(NAMES, np.zeros(len(stack.ks)))
-    entropy, told = information(stack, codes)
+    entropy, mutual = information(stack, codes)
     n, parameters = stack.n, (stack.ks - 1) * (1 + (codes.levels - 1).sum())
-    shared = told.sum(axis=1) - entropy - parameters / (2 * n)  # chance gives half a nat for each
-    evidence = n * (told.sum(axis=1) - entropy) - parameters * np.log(n) / 2
-    discrete = told[:, codes.discrete] / (entropy[:, None] + 1e-9)
+    shared = mutual.sum(axis=1) - entropy - parameters / (2 * n)  # chance gives half a nat for each
+    evidence = n * (mutual.sum(axis=1) - entropy) - parameters * np.log(n) / 2
+    discrete = mutual[:, codes.discrete] / (entropy[:, None] + 1e-9)
     values = (
         codes.discrete.mean(),
         codes.unordered.mean(),
@@ -62,8 +62,8 @@ def independence(stack: Stack, codes: Codes | None) -> Features:
 def _dependence(codes: Codes) -> float:
     """By how many standard errors the discrete variables tell more of the others than by chance."""
     discrete = np.flatnonzero(codes.discrete)
-    told = information(Stack(list(codes.values.T[discrete].clip(0))), codes)[1]
+    mutual = information(Stack(list(codes.values.T[discrete].clip(0))), codes)[1]
     others = discrete[:, None] != np.arange(len(codes.variables))
     freedom = (np.outer(codes.levels[discrete] - 1, codes.levels - 1) * others).sum()
-    statistic = 2 * len(codes.values) * (told * others).sum()  # the G test; most pairs count twice
+    statistic = 2 * len(codes.values) * (mutual * others).sum()  # G test; most pairs count twice
     return max(float((statistic - freedom) / (2 * np.sqrt(freedom) + 1)), 0)

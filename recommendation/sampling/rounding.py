@@ -19,7 +19,7 @@ class Rounding:
         return bool(self.logged or self.steps.max() >= 0.25 * spacing)
 
     def undone(self, points: Floats, spacing: float, rng: np.random.Generator) -> Floats:
-        """Each value anywhere within its step, but no further off than its neighbours are."""
+        """Dithered: each value anywhere within its step, but no further off than its neighbours."""
         draws = rng.uniform(-0.5, 0.5, points.shape)
         shifts = np.minimum(self.steps, spacing) * draws
         for j, (origin, scale) in self.logged.items():

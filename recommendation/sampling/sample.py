@@ -26,7 +26,7 @@ LARGE_DATA_ROWS = 2_000  # the sample of larger data, unless they lie in up to t
 LEAST_ROWS = 4
 SAMPLE_CELLS = 10_000_000  # of wider data, the columns that vary most are kept
 SPARSE_CELLS = 2_000_000  # a sparse sample that is larger gets only views that keep it sparse
-SCREENED_WORK = 8_000_000
+SCREENED_WORK = 8_000_000  # the cells that are searched for rare rows
 
 
 @dataclass(frozen=True)
@@ -232,12 +232,13 @@ def _without_flags(data: Data, space: Space, codes: Codes, steps: Projection) ->
 
 
 def _with_copies_parted(view: View, chosen: Indices, seed: int) -> View:
-    """Equal rows would be a peak of infinite density, so they are spread out a little."""
+    """Equal rows would be a peak of infinite density, so they are jittered."""
     points = view.space.points
-    _, firsts, which, copies = np.unique(chosen, True, True, True)
-    room = neighbours(Space(points[firsts]), 2 if len(firsts) > np.median(copies) else 1).distances[
-        :, -1
-    ]
+    _, firsts, which, copies = np.unique(
+        chosen, return_index=True, return_inverse=True, return_counts=True
+    )
+    rank = 2 if len(firsts) > np.median(copies) else 1
+    room = neighbours(Space(points[firsts]), rank).distances[:, -1]
     widths = np.where(copies > 1, np.minimum(room, np.median(room)), 0)[which, None]
     noise = generator(seed, "recommendation", "copies").normal(size=points.shape)
     return replace(view, space=Space(points + noise * widths * 0.4 / np.sqrt(points.shape[1])))

@@ -15,7 +15,7 @@ RESCALED = (STANDARDIZED, LOCAL)  # in these, the columns' units do not count
 
 ALL_AXES = 12  # up to here, no axis is dropped
 MOST_AXES = 48
-LOCAL_AXES = 32
+LOCAL_AXES = 32  # the most from which the locally scaled view is made
 DIRECTION_AXES = 8  # in fewer, a row's distance from the centre is seldom a nuisance
 
 
@@ -110,6 +110,7 @@ def _local_view(axes: Axes, has_view: bool) -> View | None:
 
 
 def _neighbour_whitening(points: Floats, count: int = 6, probes: int = 600) -> Floats:
+    """Whitens the differences between neighbours, which stand for the within-cluster covariance."""
     rows = np.arange(min(len(points), probes))  # they are in random order
     near = neighbours(Space(points), count, rows).rows
     steps = (points[rows, None] - points[near]).reshape(-1, points.shape[1])

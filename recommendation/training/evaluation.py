@@ -90,7 +90,7 @@ def final_answer(model: Model, problem: Problem) -> ScoredPick:
 def leave_families_out(
     examples: Sequence[Example], fit: Callable[[list[Example]], Model], folds: int
 ) -> list[Outcome]:
-    """Each example's outcome, in order, under a model that saw nothing of its family."""
+    """Grouped cross-validation: each example's outcome under a model without its family."""
     families = sorted({each.family for each in examples})
     fold_of = {family: at % folds for at, family in enumerate(families)}
     outcomes = {}

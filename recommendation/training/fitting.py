@@ -1,4 +1,4 @@
-"""Training the networks to put the best candidate of each example first."""
+"""Listwise learning to rank: the networks learn to put each example's best candidate first."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -33,7 +33,7 @@ class Settings:
 
 
 @dataclass(frozen=True)
-class _Lesson:
+class _RankingList:
     inputs: Floats
     shortfalls: Floats  # how far each candidate falls behind the best
 
@@ -45,9 +45,9 @@ def fit_model(examples: Sequence[Example], settings: Settings, start: Model | No
         raise InputError("There is nothing to learn from: no set's labels match any clustering.")
     model = start or _untrained(examples)
     model.check(examples[0].table)
-    lessons = [_lesson(each, model) for each in examples]
+    lists = [_ranking_list(each, model) for each in examples]
     starts: list[Layers | None] = [*model.networks] or [None] * settings.networks
-    networks = thread_map(lambda at: _train(starts[at], lessons, settings, at), range(len(starts)))
+    networks = thread_map(lambda at: _train(starts[at], lists, settings, at), range(len(starts)))
     return replace(model, networks=networks)
 
 
@@ -59,24 +59,24 @@ def _untrained(examples: Sequence[Example]) -> Model:
 
 
 def calibrated(model: Model, signs: Floats, hits: Array) -> Model:
-    """With a logistic curve from the `signs` of answers on unseen sets to their rate of hits."""
+    """Platt scaling: a logistic curve from the `signs` of answers on unseen sets to their hits."""
     if hits.all() or not hits.any():
         return model
     curve = LogisticRegression().fit(signs, hits)
     return replace(model, calibration=np.append(curve.coef_, curve.intercept_))
 
 
-def _lesson(example: Example, model: Model) -> _Lesson:
+def _ranking_list(example: Example, model: Model) -> _RankingList:
     merits = example.agreement + RIGHT_K * np.isin(example.table.ks, example.true_k)
     inputs = standardized(example.table.inputs(), model.centres, model.scales).astype(np.float16)
-    return _Lesson(inputs, merits.max() - merits)
+    return _RankingList(inputs, merits.max() - merits)
 
 
 def _train(
-    start: Layers | None, lessons: Sequence[_Lesson], settings: Settings, number: int
+    start: Layers | None, lists: Sequence[_RankingList], settings: Settings, number: int
 ) -> Layers:
-    """The result is a running mean of the weights, which is steadier than the last."""
-    rng, width = generator(settings.seed, "network", number), lessons[0].inputs.shape[1]
+    """Adam, with hard negative mining. The result is a Polyak average of the weights."""
+    rng, width = generator(settings.seed, "network", number), lists[0].inputs.shape[1]
     network = MLPRegressor(
         hidden_layer_sizes=[len(biases) for _, biases in start[:-1]] if start else settings.hidden,
         learning_rate_init=settings.rate,
@@ -89,16 +89,15 @@ def _train(
     for (weights, biases), known in zip(layers, start or ()):
         weights[:], biases[:] = known
     mean = [(weights.copy(), biases.copy()) for weights, biases in layers]
+    # Inverted dropout, with masks that are drawn once and used again.
     masks = (rng.random((4096, width)) >= settings.dropout) / np.float32(1 - settings.dropout)
     step = 0
     for epoch in range(settings.epochs):
         if epoch in (0, 1) or epoch % 4 == 3:
-            hardest = [_hardest(mean, each) for each in lessons]
-        for batch in np.array_split(rng.permutation(len(lessons)), -(-len(lessons) // BATCH)):
-            picks = [rng.integers(len(lessons[at].inputs), size=RANDOM) for at in batch]
-            chosen = [
-                (lessons[at], np.union1d(hardest[at], more)) for at, more in zip(batch, picks)
-            ]
+            hardest = [_hardest(mean, each) for each in lists]
+        for batch in np.array_split(rng.permutation(len(lists)), -(-len(lists) // BATCH)):
+            picks = [rng.integers(len(lists[at].inputs), size=RANDOM) for at in batch]
+            chosen = [(lists[at], np.union1d(hardest[at], more)) for at, more in zip(batch, picks)]
             # An example's candidates lose the same inputs, so that they stay comparable.
             _step(network, layers, chosen, masks[rng.integers(len(masks), size=len(batch))])
             step += 1
@@ -107,14 +106,14 @@ def _train(
     return mean
 
 
-def _hardest(layers: Layers, lesson: _Lesson) -> Indices:
-    scores = outputs_of(layers, lesson.inputs.astype(np.float32))[:, 0]
-    good = np.flatnonzero(lesson.shortfalls <= GOOD)
+def _hardest(layers: Layers, candidates: _RankingList) -> Indices:
+    scores = outputs_of(layers, candidates.inputs.astype(np.float32))[:, 0]
+    good = np.flatnonzero(candidates.shortfalls <= GOOD)
     return np.union1d(np.argsort(-scores)[:HARDEST], good)
 
 
 def _step(
-    network: MLPRegressor, layers: Layers, chosen: list[tuple[_Lesson, Indices]], masks: Floats
+    network: MLPRegressor, layers: Layers, chosen: list[tuple[_RankingList, Indices]], masks: Floats
 ) -> None:
     """One step down the loss of `_gradient`.
 
@@ -124,9 +123,9 @@ def _step(
     parts = [each.inputs[rows] * mask for (each, rows), mask in zip(chosen, masks)]
     inputs = np.concatenate(parts, dtype=np.float32)
     outputs = outputs_of(layers, inputs)
-    by_lesson = np.split(outputs.astype(float), np.cumsum([len(part) for part in parts])[:-1])
+    by_list = np.split(outputs.astype(float), np.cumsum([len(part) for part in parts])[:-1])
     gradient = np.concatenate(
-        [_gradient(each.shortfalls[rows], own) for (each, rows), own in zip(chosen, by_lesson)]
+        [_gradient(each.shortfalls[rows], own) for (each, rows), own in zip(chosen, by_list)]
     )
     network.set_params(batch_size=len(inputs))
     network.partial_fit(inputs, outputs - (gradient * len(inputs) / len(chosen)).astype(np.float32))

@@ -20,17 +20,15 @@ def from_scratch(examples: list[Example]) -> tuple[Model, list[Outcome]]:
     outcomes = leave_families_out(
         examples, partial(fit_model, settings=Settings(networks=1)), FOLDS
     )
-    signs, hits = (
-        np.array([each.signs for each in outcomes]),
-        np.array([each.hit for each in outcomes]),
-    )
+    signs = np.array([each.signs for each in outcomes])
+    hits = np.array([each.hit for each in outcomes])
     return calibrated(fit_model(examples, Settings()), signs, hits), outcomes
 
 
 def adapt(
     own: list[Example], generated: list[Example], judged: bool
 ) -> tuple[Model, list[Outcome]]:
-    """The packaged model trained further. The generated sets keep it from forgetting."""
+    """The packaged model, fine-tuned. Rehearsing generated sets keeps it from forgetting."""
 
     def fit(some: Sequence[Example]) -> Model:
         repeats = int(np.clip(OWN_SHARE * len(generated) / max(len(some), 1), 1, MOST_REPEATS))

@@ -32,6 +32,7 @@ _COPIES = {
     5: "specimens topics",
 }
 CURRICULUM = {name: copies for copies, names in _COPIES.items() for name in names.split()}
+# The generators that can also make hundreds of clusters.
 CROWDS = ("blobs", "scattered", "overlapping", "lattice", "wide_blobs", "embeddings", "mixture")
 CATEGORICAL = ("categories", "records", "unrelated")  # families
 

@@ -15,7 +15,7 @@ CHUNK = 1 << 20
 WINDOWS_TEXT = "Read as Western Windows text. If names look odd, set dataset.encoding."
 
 
-def survey(path: Path) -> tuple[int, bytes]:
+def scan(path: Path) -> tuple[int, bytes]:
     """The number of lines, and the first stretch that is not ASCII. The limits are enforced."""
     size = lines = unbroken = cells = 0
     accented = b""
