@@ -113,7 +113,7 @@ def main(argv: list[str] | None = None) -> int:
 
 def console_script() -> int:
     """`main` as a whole process, which is mostly imports whose objects live until the end."""
-    gc.set_threshold(100_000)  # allocations between searches for garbage; by default 700
+    tune_process()
     with stopping_as_on_ctrl_c():
         try:
             status = main()
@@ -121,6 +121,13 @@ def console_script() -> int:
             status = _fail(f"Stopped by an unexpected error.\n{traceback.format_exc()}", CRASHED)
     gc.freeze()  # spares a last search for garbage on the way out
     return status
+
+
+def tune_process() -> None:
+    """Settings for a process that is whichk's own. They must come before numpy is imported."""
+    gc.set_threshold(100_000)  # allocations between searches for garbage; by default 700
+    # OpenBLAS's threads, which whichk leaves idle, would spin for 2^28 cycles before they sleep.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
 
 
 def _overview() -> str:

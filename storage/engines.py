@@ -1,6 +1,7 @@
 """What differs between SQLite and Postgres in making a connection."""
 
 import sqlite3
+from functools import lru_cache
 from pathlib import Path, PurePath
 from typing import Any
 from urllib.parse import quote
@@ -11,6 +12,8 @@ from ..common.base import InputError
 
 # SQLite waits for a lock in C, where Ctrl-C is not heard, so it may wait only this long at a time.
 BUSY_SECONDS = 0.25
+# An engine holds no connection, but it does hold the statements that it has compiled.
+KEPT_ENGINES = 8
 SHARING = "To share a database, follow docs/sharing.md"
 _INSUFFICIENT_PRIVILEGE = "42501"  # Postgres's SQLSTATE
 _TRANSIENT_WORDS = (
@@ -30,6 +33,7 @@ def sqlite_address(path: PurePath) -> str:
     return f"file://{'' if posix.startswith('/') else '/'}{quote(posix, '/:')}?mode=rw"
 
 
+@lru_cache(KEPT_ENGINES)
 def sqlite_engine(path: Path) -> Engine:
     # The rollback journal is kept, not WAL: the database stays one file, which can be copied,
     # read from a read-only place, and used on a network drive.
@@ -42,6 +46,7 @@ def sqlite_engine(path: Path) -> Engine:
     return create_engine("sqlite://", creator=connect, poolclass=NullPool)
 
 
+@lru_cache(KEPT_ENGINES)
 def postgres_engine(url: URL) -> Engine:
     # A connection for each transaction, so that a long run outlives a restart of the server.
     # Nothing is prepared: behind a pooler, the next transaction may get another session.

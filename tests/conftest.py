@@ -1,6 +1,5 @@
 """Fixtures: a working folder, the command, and a new database of each kind."""
 
-import gc
 import json
 import os
 import subprocess
@@ -12,12 +11,11 @@ import hypothesis
 import pytest
 
 from postgres import Postgres
+from whichk.cli import main, tune_process
 
 hypothesis.settings.register_profile("quick", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("quick")
-gc.set_threshold(
-    100_000
-)  # as the command sets it; numba and SQLAlchemy leave a large heap to search
+tune_process()
 
 
 @dataclass
@@ -42,7 +40,6 @@ def folder(tmp_path, monkeypatch):
 @pytest.fixture
 def cli(capsys):
     """Runs the command's entry point in this process, and checks its exit status."""
-    from whichk.cli import main
 
     def run(*arguments, status=0):
         capsys.readouterr()

@@ -67,6 +67,6 @@ def test_commands_import_only_what_they_need():
 def test_the_help_lists_each_command_once_under_a_job(cli):
     jobs = re.findall(r"^(\w[\w ]+)\n((?:  \w+ .*\n)+)", cli("--help").out, re.MULTILINE)
     listed = {job: re.findall(r"^  (\w+)", lines, re.MULTILINE) for job, lines in jobs}
-    files = [f for f in (ROOT / "cli").glob("*.py") if "\ndef run(" in f.read_text("utf-8")]
+    files = (ROOT / "cli/commands").glob("[!_]*.py")
     assert sorted(chain(*listed.values())) == sorted(file.stem for file in files)
     assert listed["Choose k"][:2] == ["run", "picks"]

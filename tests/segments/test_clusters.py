@@ -10,6 +10,7 @@ from scipy import sparse
 
 import whichk
 from support import blobs, customers
+from whichk.segments.profile.terms import distinctive_terms
 
 JSON = ("--format", "json")
 RUN = ("run", "c.csv", "criteria=silhouette", "k.max=5", "recommend=false", "dataset.ignore=age")
@@ -82,6 +83,12 @@ def test_gowers_scaling_is_undone():
     medians = table.groupby(found.labels()).income.median()
     np.testing.assert_allclose(found.profile()["income (median)"], medians)
     assert sorted(found.profile()["segment = loyal (share)"]) == [0, 0, 0, 1]
+
+
+def test_terms_leave_no_stump_of_a_contraction():
+    texts = ["I don't want Ann's parcel", "we won’t want Ann's parcel"] * 2 + ["other words"] * 4
+    terms = distinctive_terms(texts, np.repeat([0, 1], 4), np.array([2, 2]))
+    assert terms == [["ann", "parcel", "want"], ["words"]]
 
 
 @pytest.mark.parametrize("store_rows", [True, False])

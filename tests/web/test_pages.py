@@ -129,6 +129,18 @@ def test_keys_answer_questions_and_the_picture_follows(cli, visit):
     )
 
 
+def test_the_solutions_page_says_once_how_it_ranks(cli, serve):
+    two_answers = "criteria=[silhouette,calinski_harabasz]"
+    cli("run", "-m", "dataset=iris", "clusterer=kmeans,ward", two_answers, "recommend=false")
+    assert serve().request("/solutions").text.count("They are ranked by") == 1
+
+
+def test_an_imported_partition_keeps_the_case_of_its_name(cli, serve):
+    customers().rename(columns={"segment": "CRM_Segment"}).to_csv("shop.csv", index=False)
+    cli("run", "shop.csv", "partitions=CRM_Segment", "criteria=silhouette", "recommend=false")
+    assert "<h2>4 clusters in CRM_Segment</h2>" in serve().request("/runs/1").text
+
+
 def test_an_example_query_runs_and_downloads(visit):
     store("whichk.db", "it's", "d", {"a": 2, "b": 2})
     page = visit()
