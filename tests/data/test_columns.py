@@ -140,3 +140,9 @@ def test_features_come_back_in_the_users_units(take):
 def test_a_negative_code_among_amounts_is_suspected_however_near(take):
     table = pd.DataFrame({"income": [120, 4500, -99, 870, 2300, 15]})
     assert "dataset.missing_values=[-99]" in take(table).notes[0]
+
+
+def test_a_spreadsheets_serial_number_is_its_date(read):
+    serials = read("a,joined\n1.5,36526\n2.5,45292\n4.5,45323\n", days="joined")
+    dates = read("a,joined\n1.5,2000-01-01\n2.5,2024-01-01\n4.5,2024-02-01\n", days="joined")
+    assert serials.X.tolist() == dates.X.tolist()

@@ -182,3 +182,9 @@ def test_a_square_phylip_matrix_keeps_its_names(read, name, mark, per_line):
         lines += [mark.join([f"{title:10}", *row[:per_line]]), mark.join(["", *row[per_line:]])]
     dataset = read("\n".join(lines), "d.phy", "precomputed")
     assert (dataset.ids, dataset.X.tolist()) == (names, distances.tolist())
+
+
+def test_files_of_one_stem_keep_their_endings_as_names(folder):
+    for name in ("a.csv", "a.tsv", "b.csv"):
+        (folder / name).write_text("1")
+    assert [each.name for each in expand(DatasetSpec(path="."))] == ["a.csv", "a.tsv", "b"]

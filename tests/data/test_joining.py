@@ -153,3 +153,8 @@ def test_a_study_with_joined_labelings(cli, folder):
     meta.assign(coarse=fine % 2).to_csv(lab / "meta.csv", index=False)
     assert "meta.csv has changed" in cli("labels", "--db", "r.db", status=2).err
     cli("reproduce", "s.zip")
+
+
+def test_a_row_without_a_match_takes_no_other_rows_number(joined):
+    ages = described(joined(meta="id,age\np4,40.5\np1,10.5\np3,30.5\n"))["age"]
+    np.testing.assert_equal(ages, [10.5, np.nan, 30.5, 40.5])

@@ -139,3 +139,11 @@ def test_steps_in_words_are_put_in_order(steps):
     )
     assert data.columns == tuple(f"kwh_{step}" for step in steps)
     assert load_like(long[long.hour != steps[0]], data.recipe).X.shape == (60, 4)
+
+
+def test_a_curves_shape_is_told_in_words():
+    steps = np.linspace(-1, 1, 21)
+    curves = np.repeat([steps, -steps, 1 - 2 * abs(steps)], 20, axis=0)
+    table = pd.DataFrame(curves + np.random.default_rng(0).normal(0, 0.01, curves.shape))
+    found = whichk.select_k(table.add_prefix("t"), 3, criteria=[])
+    assert found.profile()["description"].tolist() == ["rises", "falls", "peaks at t10"]

@@ -17,6 +17,7 @@ from whichk.datasets import DatasetSpec, from_python
 from whichk.geometry.models.latent_classes import fit_latent_classes
 from whichk.geometry.space import make_space
 from whichk.measures.registry import measures
+from whichk.recommendation.sampling.weighting import rows_by_weight
 from whichk.segments.profile.features import Rows
 
 WEIGHTED = {"weight": "w"}
@@ -149,3 +150,8 @@ def test_a_private_run_is_reported_and_saved_without_its_file(cli, table, folder
     assert "of the weighted total" in Path("report.html").read_text("utf-8")
     with zipfile.ZipFile("t.whichk") as saved:
         assert folder.name not in saved.read("segments.json").decode()
+
+
+def test_large_counts_are_sampled_in_proportion():
+    drawn = rows_by_weight(np.array([5e6, 3e6, 2e6]), most=100)
+    assert np.bincount(drawn).tolist() == [50, 30, 20]

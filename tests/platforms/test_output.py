@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import os
 import stat
 import subprocess
@@ -9,6 +10,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from made_up import store
 from markdown_it import MarkdownIt
 
 from support import customers
@@ -108,3 +110,24 @@ def test_a_full_disk_keeps_the_previous_file(cli, stored, line):
         resource.setrlimit(resource.RLIMIT_FSIZE, usual)
     assert f"Cannot write {line[-1]}" in refused.err
     assert Path(line[-1]).read_bytes() == before and sorted(os.listdir()) == sorted(names)
+
+
+@pytest.mark.parametrize("text", ["=1+1", "+1+1", "-1+1", "@SUM(A1)"])
+def test_no_text_in_a_csv_is_a_formula(cli, text):
+    store("whichk.db", "s", "d", {"a": 2})
+    shown = cli("sql", f"SELECT '{text}' AS t, -1 AS n", "--format", "csv").out
+    assert shown.split() == ["t,n", f"'{text},-1"]
+
+
+def test_json_keeps_the_sign_of_infinity(cli):
+    store("whichk.db", "s", "d", {"a": 2})
+    found = cli("sql", "SELECT 1e999 AS high, -1e999 AS low", "--format", "json").records
+    assert found == [{"high": math.inf, "low": -math.inf}]
+
+
+def test_no_table_replaces_a_database_of_any_name(cli):
+    for name in ("whichk.db", "other.csv"):
+        store(name, "s", "d", {"a": 2})
+    before = Path("other.csv").read_bytes()
+    assert "is a database" in cli("picks", "-o", "other.csv", status=2).err
+    assert Path("other.csv").read_bytes() == before

@@ -145,3 +145,7 @@ def test_an_option_is_a_choice_only_where_it_varies():
 )
 def test_a_rare_cluster_is_more_than_a_few_outliers(sizes, is_split):
     assert gathering.splits_outliers(sizes) is is_split
+
+
+def test_many_small_clusters_beside_a_large_one_are_no_outliers():
+    assert not gathering.splits_outliers([500, *[20] * 25])

@@ -18,6 +18,7 @@ from whichk.common.base import Score
 from whichk.datasets import PreprocessSpec
 from whichk.query.findings import findings_of
 from whichk.report import notebook
+from whichk.report.wording import percent
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
@@ -321,6 +322,24 @@ def test_of_a_file_that_changed_the_latest_version_answers(cli, people):
     assert section("report.html", "answer").startswith("3 clusters")
     people[["spend"]].to_csv("shop.csv", index=False)
     assert "has changed" in cli("report", status=2).err
+
+
+def test_namesakes_of_one_command_are_no_versions_of_each_other(cli, people):
+    people.to_csv("shop.csv", index=False)
+    quick = "criteria=[silhouette]", "k.max=4", "recommend=false"
+    cli("run", "-m", "shop.csv", "dataset.features=[age],[age,spend]", *quick)
+    cli("report")
+    assert "2 datasets" in words("report.html")
+
+
+def test_a_partition_that_is_asked_for_is_set_against_whichks_own(nested):
+    assert "own choice is also k = 3" in words(whichk.write_report("a.html", nested, k=3))
+    assert "own choice is k = 3" in words(whichk.write_report("a.html", nested, k=4))
+
+
+def test_only_none_and_all_are_shown_as_0_and_100_percent():
+    shown = map(percent, [0, 0.001, 0.5, 0.999, 1])
+    assert list(shown) == ["0%", "<1%", "50%", ">99%", "100%"]
 
 
 def test_a_preprocessing_that_changes_the_answer_is_the_headline(people):

@@ -121,3 +121,11 @@ def test_a_cluster_has_its_share_of_a_total(cli, table, column):
     assert list(found) == pytest.approx(list(sums / sums.sum()))
     assert f"of {column}" in cli("profile", "--total", column).out
     assert "holds no amounts" in cli("profile", "--total", "region", status=2).err
+
+
+def test_noise_keeps_its_part_of_a_total():
+    table = pd.DataFrame({"x": np.r_[np.arange(10) / 10, 50 + np.arange(10) / 10, 200]})
+    table["paid"] = [1] * 10 + [3] * 10 + [60]
+    settings = {"clusterer": {"name": "dbscan", "eps": 1}, "dataset": {"features": "x"}}
+    found = whichk.select_k(table, **settings, criteria="silhouette").profile(total="paid")
+    assert found["paid (share of total)"].tolist() == pytest.approx([0.1, 0.3])

@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 
 import whichk
+from whichk.query.versions import forerunners
+from whichk.storage.database import Database
 
 PLACES = {"a": (0, 0), "b": (30, 0), "c": (0, 30), "d": (60, 60), "e": (-60, 60)}
 PLACES |= {"c1": (-5, 30), "c2": (5, 30)}
@@ -165,3 +167,11 @@ def test_history_and_the_run_tell_one_story_after_a_faulty_file(cli, run):
     assert "2 versions back" in run(month("c b a", 3), *settings)
     shares = whichk.Results().history(view="shares").query("version == 3")
     assert list(zip(shares.track, shares.name)) == [(1, "A"), (2, "B"), (3, "C")]
+
+
+def test_runs_of_one_command_are_rivals_and_not_versions(cli):
+    month("a b c", 1).drop(columns="kind").to_csv("people.csv", index=False)
+    settings = "dataset.features=[x,y],[x]", "k=2", "recommend=false", "criteria=[]"
+    cli("run", "-m", "people.csv", *settings)
+    with Database().reading() as connection:
+        assert forerunners(connection, "default", [1, 2]) == {}

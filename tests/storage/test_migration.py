@@ -139,6 +139,8 @@ def test_users_own_objects_outlive_the_upgrade(cli, db, name):
     assert execute(db, "SELECT * FROM log") == [(new,)] and execute(db, "SELECT * FROM picked")
     assert execute(db, f'SELECT "my rating" FROM runs WHERE id = {new}') == [("50%",)]
     assert "foreign key" in cli("sql", "DELETE FROM projects", "--write", status=2).err.lower()
+    blanking = 'UPDATE runs SET "my rating" = NULL'
+    assert "null" in cli("sql", blanking, "--write", status=2).err.lower()
     cli("delete", "past", "--yes")
     assert execute(db, "SELECT * FROM notes", "DROP INDEX by_rating", "SELECT * FROM notes") == []
 
@@ -185,7 +187,7 @@ def test_owners_and_grants_outlive_an_upgrade_by_a_superuser(cli, postgres_url, 
         f"GRANT ALL ON ALL TABLES IN SCHEMA public TO {writer}",
         f"GRANT ALL ON ALL SEQUENCES IN SCHEMA public TO {writer}",
         f"GRANT SELECT (id, dataset) ON runs TO {clerk}",
-        f"GRANT SELECT ON curves TO {clerk}",
+        f"GRANT SELECT ON curves TO {clerk} WITH GRANT OPTION",
         "ALTER VIEW v_picks SET (security_barrier = true)",
         "COMMENT ON COLUMN runs.dataset IS 'our names'",
     )
@@ -202,6 +204,8 @@ def test_owners_and_grants_outlive_an_upgrade_by_a_superuser(cli, postgres_url, 
     for role in (owner, writer):
         cli("run", f"study={role}", "criteria=silhouette", "--db", url(role))
     assert execute(url(clerk), "SELECT id, dataset FROM runs")
+    may_pass_on = "SELECT has_table_privilege('curves', 'SELECT WITH GRANT OPTION')"
+    assert execute(url(clerk), may_pass_on) == [(True,)]
     for hidden in ("key FROM runs", "* FROM partitions", "* FROM levels"):
         with pytest.raises(sa.exc.ProgrammingError, match="permission denied"):
             execute(url(clerk), f"SELECT {hidden}")

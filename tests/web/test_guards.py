@@ -87,6 +87,32 @@ def test_only_a_protected_post_changes_anything(cli, db, shop, serve):
     assert "Mine" in cli("profile").out
 
 
+def test_a_stale_form_leaves_a_colleagues_names_alone(cli, shop, serve):
+    shop()
+    server = serve()
+    form = naming(server) | {"name": ["Mine", ""], "before": ["", ""]}
+    cli("name", "1=Theirs")
+    server.request("/runs/1/names", form)
+    assert whichk.Results().profile()["name"][:2].tolist() == ["Mine", "Theirs"]
+
+
+def test_a_reply_that_is_sent_twice_counts_once(cli, serve):
+    cli("run", "dataset=iris", "criteria=[]")
+    server, path = serve(), "/runs/1/questions"
+    form = dict(re.findall(r'name="(form_token|step)" value="([^"]*)"', server.request(path).text))
+    for _ in range(2):
+        assert server.request(path, form | {"reply": "same"}).status == 303
+    assert "Question 2<" in server.request(path).text
+
+
+def test_a_page_follows_a_rerun(shop, serve):
+    shop("k.max=5", "recommend=false")
+    server = serve()
+    assert server.request("/runs/1?k=7").status == 400
+    shop("k.max=7", "recommend=false")
+    assert server.request("/runs/1?k=7").status == 200
+
+
 def test_looking_changes_no_byte(shop, serve):
     shop()
     before, server = Path("whichk.db").read_bytes(), serve(read_only=True)

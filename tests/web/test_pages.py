@@ -5,11 +5,15 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 from made_up import store
 from playwright.sync_api import expect
 
 import whichk
 from support import customers
+from whichk.report import style
+from whichk.report.plots.curves import draw_curve
+from whichk.web import choices
 
 JSON = ("--format", "json")
 HOSTILE = "<img src=x onerror=document.title=1>"
@@ -46,6 +50,24 @@ def test_runs_are_filtered_sorted_paged_and_bookmarked(db, visit):
     page.goto(page.url)
     assert column(page, 1) == ["2", "4", "6", "8"]
     assert all("k = 3" in row for row in page.locator("tr").all_inner_texts()[1:])
+
+
+def test_studies_are_sorted_either_way(serve):
+    for study in ("study_b", "study_c", "study_a"):
+        store("whichk.db", study, "d", {"a": 2})
+    server = serve()
+    for order, expected in ("study", "abc"), ("-study", "cba"):
+        shown = re.findall(r"<b>study_(.)</b>", server.request(f"/?sort={order}").text)
+        assert "".join(shown) == expected
+
+
+def test_each_link_on_a_curve_is_centred_on_its_k():
+    found = whichk.select_k(customers(), range(2, 7), criteria="silhouette")
+    [curve] = choices.curves(found.findings)
+    figure, axes = style.small()
+    draw_curve(axes, curve.panel, found.findings.answer())
+    points = axes.transData.transform(axes.lines[0].get_xydata())[:, 0] / figure.bbox.width
+    assert [zone.left + zone.width / 2 for zone in curve.zones] == pytest.approx(points)
 
 
 def test_a_click_shows_a_partition_which_is_named_and_downloaded(cli, shop, visit):
