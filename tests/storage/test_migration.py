@@ -186,8 +186,8 @@ def test_owners_and_grants_outlive_an_upgrade_by_a_superuser(cli, postgres_url, 
         f"GRANT SELECT ON v_runs, v_partitions, v_scores, v_picks, v_axioms TO {reader}",
         f"GRANT ALL ON ALL TABLES IN SCHEMA public TO {writer}",
         f"GRANT ALL ON ALL SEQUENCES IN SCHEMA public TO {writer}",
-        f"GRANT SELECT (id, dataset) ON runs TO {clerk}",
-        f"GRANT SELECT ON curves TO {clerk} WITH GRANT OPTION",
+        f"GRANT SELECT (id, dataset) ON runs TO {clerk} WITH GRANT OPTION",
+        f"GRANT SELECT ON curves TO {clerk}",
         "ALTER VIEW v_picks SET (security_barrier = true)",
         "COMMENT ON COLUMN runs.dataset IS 'our names'",
     )
@@ -204,7 +204,7 @@ def test_owners_and_grants_outlive_an_upgrade_by_a_superuser(cli, postgres_url, 
     for role in (owner, writer):
         cli("run", f"study={role}", "criteria=silhouette", "--db", url(role))
     assert execute(url(clerk), "SELECT id, dataset FROM runs")
-    may_pass_on = "SELECT has_table_privilege('curves', 'SELECT WITH GRANT OPTION')"
+    may_pass_on = "SELECT has_column_privilege('runs', 'id', 'SELECT WITH GRANT OPTION')"
     assert execute(url(clerk), may_pass_on) == [(True,)]
     for hidden in ("key FROM runs", "* FROM partitions", "* FROM levels"):
         with pytest.raises(sa.exc.ProgrammingError, match="permission denied"):
