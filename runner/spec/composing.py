@@ -129,7 +129,10 @@ def explained(spec_file: Path | None) -> Iterator[None]:
     try:
         yield
     except (HydraException, OmegaConfBaseException, yaml.YAMLError, UnicodeDecodeError) as error:
-        cause = error.__cause__ if isinstance(error.__cause__, OmegaConfBaseException) else error
+        # Hydra wraps OmegaConf's errors, which say more.
+        is_own = isinstance(error, OmegaConfBaseException)
+        is_wrapped = not is_own and isinstance(error.__cause__, OmegaConfBaseException)
+        cause = error.__cause__ if is_wrapped else error
         text = str(cause).split("\nConfig search path")[0].split("\n    full_key")[0]
         place = spec_file or "the settings"
         raise InputError(f"Cannot read {place}: {' '.join(text.split())}") from None
