@@ -70,6 +70,11 @@ def test_large_fits_fall_with_k_whatever_the_threads_and_the_range():
     assert np.array_equal(kmeans(space, [12], 0, {7: whole[7]})[12], whole[12])
 
 
+def test_many_clusters_are_found_from_a_sample_of_the_rows():
+    X, labels = blobs(2 * SAMPLE_ROWS, 3, 2 * CHAINED)
+    assert adjusted_rand_score(labels, kmeans(make_space(X), [2 * CHAINED], 0)[2 * CHAINED]) == 1
+
+
 def test_sparse_rows():
     X, labels = blobs(500, 8, 4)
     X[X < 10] = 0

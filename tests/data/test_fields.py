@@ -188,3 +188,20 @@ def test_files_of_one_stem_keep_their_endings_as_names(folder):
     for name in ("a.csv", "a.tsv", "b.csv"):
         (folder / name).write_text("1")
     assert [each.name for each in expand(DatasetSpec(path="."))] == ["a.csv", "a.tsv", "b"]
+
+
+@pytest.mark.filterwarnings("ignore:Feather V1")
+def test_plain_matrix_market_and_the_first_feather(folder):
+    from pyarrow import feather
+    from scipy.io import mmwrite
+
+    X = np.array([[1.5, 0], [0, 2.5], [3, 4]])
+    mmwrite("m.mtx", sparse.coo_array(X))
+    feather.write_feather(pd.DataFrame(X, columns=["a", "b"]), "f.feather", version=1)
+    assert load(DatasetSpec(path="m.mtx")).X.toarray().tolist() == X.tolist()
+    assert load(DatasetSpec(path="f.feather")).X.tolist() == X.tolist()
+
+
+def test_a_masked_value_is_a_blank():
+    X = np.ma.masked_equal([[1.5, 2], [-9, 3], [4, 7], [5, 1]], -9)
+    assert from_python(X, DatasetSpec()).kept.tolist() == [0, 2, 3]

@@ -158,3 +158,9 @@ def test_a_study_with_joined_labelings(cli, folder):
 def test_a_row_without_a_match_takes_no_other_rows_number(joined):
     ages = described(joined(meta="id,age\np4,40.5\np1,10.5\np3,30.5\n"))["age"]
     np.testing.assert_equal(ages, [10.5, np.nan, 30.5, 40.5])
+
+
+def test_a_joined_column_never_replaces_the_datas_own(joined):
+    dataset = joined(meta="id,a,age\np1,9,10\np2,9,20\np3,9,30\np4,9,40\n")
+    assert dataset.X[:, 0].tolist() == [1.5, 1.1, 8.5, 8.1]
+    assert any(note.startswith("Left out a of meta.csv") for note in dataset.notes)

@@ -147,3 +147,11 @@ def test_a_curves_shape_is_told_in_words():
     table = pd.DataFrame(curves + np.random.default_rng(0).normal(0, 0.01, curves.shape))
     found = whichk.select_k(table.add_prefix("t"), 3, criteria=[])
     assert found.profile()["description"].tolist() == ["rises", "falls", "peaks at t10"]
+
+
+def test_a_long_table_keeps_what_is_constant_for_an_object():
+    long = pd.DataFrame({"id": list("aabbcc"), "t": [1, 2] * 3, "v": [1.0, 2, 4, 3, 7, 9]})
+    long = long.assign(kind=list("xxyyxx"), remark=list("pqrstu"))
+    dataset = from_python(long, DatasetSpec(pivot="t", id="id", label="kind"))
+    assert dataset.X.tolist() == [[1, 2], [4, 3], [7, 9]] and dataset.labels.tolist() == [0, 1, 0]
+    assert any("remark" in note for note in dataset.notes)

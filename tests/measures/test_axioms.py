@@ -12,6 +12,7 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.metrics import calinski_harabasz_score
 
+import whichk
 from support import ROOT, blobs, reference, reference_data
 from whichk.common.base import InputError
 from whichk.geometry.space import make_space
@@ -305,3 +306,16 @@ def test_gap_is_tested_on_own_data_if_there_is_a_clusterer():
     sweep = Sweep(make_space(blobs(60)[0]), [2, 3], Method(slices))
     scale, _, permutation = axioms.check_partitions(sweep, "gap", {"references": 5})
     assert (scale.verdict, permutation.verdict) == ("holds", "holds")
+
+
+def test_many_measures_are_shown_as_a_grid(cli):
+    names = ["rand", "jaccard", "mirkin", "minkowski", "van_dongen"]
+    heading, *lines = map(str.split, cli("axioms", *names).out.strip().splitlines())
+    shown = {name: dict(zip(heading[1:], own)) for name, *own in lines}
+    assert shown == {name: verdicts(records(name)) for name in names}
+
+
+def test_a_spec_asks_for_verdicts(cli):
+    cli("run", "axioms=[rand]", "criteria=[]", "k=2", "recommend=false")
+    stored = whichk.Results().axioms().set_index("axiom")["verdict"]
+    assert stored.to_dict() == verdicts(records("rand"))

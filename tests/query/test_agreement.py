@@ -232,3 +232,14 @@ def test_more_rows_are_not_another_range_of_k(cli):
         write_people(version)
         cli("run", "people.csv", FEATURES, "criteria=silhouette")
     assert "different ranges" not in cli("history").err
+
+
+def test_every_level_gets_a_column(cli):
+    corners = np.array([[0, 0], [0, 7], [60, 0], [60, 7]]).repeat(30, axis=0)
+    np.save("X.npy", corners + np.random.default_rng(0).normal(size=(120, 2)))
+    cli("run", "X.npy", "criteria=[]")
+    table = pd.DataFrame(cli("labels", "--levels", "--format", "json").records)
+    assert table.filter(like="level_").nunique().tolist() == [2, 4]
+    for level in (1, 2):
+        own = cli("labels", "--level", level, "--format", "json").records
+        assert table[f"level_{level}"].tolist() == [each["cluster"] for each in own]

@@ -179,3 +179,12 @@ def test_a_few_strays_are_not_the_segments_that_a_range_asks_for():
     assert recommend_matrix(X).k == 2
     found = recommend_matrix(X, ks=range(3, 6))
     assert not found.natural and np.bincount(found.labels).max() < 700
+
+
+def test_a_sparse_matrix_too_wide_to_fill_in_gives_its_topics():
+    rng, truth = np.random.default_rng(0), np.arange(240) % 3
+    words = rng.integers(30, size=(240, 20)) + 30 * truth[:, None]
+    words = np.c_[words, rng.integers(50_000, size=(240, 10))]
+    X = sparse.csr_array((np.ones(words.size), (np.arange(240).repeat(30), words.ravel())))
+    found = recommend(X, metric="cosine")
+    assert adjusted_rand_score(truth, found.labels) == 1

@@ -12,7 +12,7 @@ from whichk.recommendation.training import models as training
 from whichk.recommendation.training.evaluation import judge, leave_families_out
 from whichk.recommendation.training.examples import make_example
 from whichk.recommendation.training.fitting import Settings, calibrated, fit_model
-from whichk.recommendation.training.problems import Problem
+from whichk.recommendation.training.problems import Problem, generated_problem, lessons
 
 
 @pytest.fixture(scope="module")
@@ -83,6 +83,32 @@ def test_training_on_ones_own_labelled_files(cli, folder, monkeypatch):
     assert records[0]["method"] == "recommended" and records[0]["misses"] == 0
     assert len(records) > 8 and model_version("mine.npz") != model_version()
     assert "--label" in cli("train", "--data", "sets", "-o", "x.npz", status=2).err
+
+
+def test_training_on_a_stored_study(cli, monkeypatch):
+    monkeypatch.setattr(training, "FURTHER", replace(training.FURTHER, epochs=1))
+    quick = "dataset=iris", "criteria=[]", "k=3", "recommend=false"
+    cli("run", *quick, "study=labelled")
+    cli("run", *quick, "study=bare", "dataset.label=false")
+    line = "train", "--rounds", 0, "--jobs", 1, "-o", "mine.npz", "--study"
+    assert "from 1 set." in cli(*line, "labelled").err
+    assert model_version("mine.npz") != model_version()
+    assert "no labelled dataset" in cli(*line, "bare", status=2).err
+
+
+def test_a_model_from_scratch_is_judged_on_families_that_it_has_not_seen(examples, monkeypatch):
+    monkeypatch.setattr(training, "Settings", lambda networks=1: Settings(networks, epochs=40))
+    model, outcomes = training.from_scratch(examples)
+    assert [each.example for each in outcomes] == examples
+    assert all(each.model is not model for each in outcomes)
+    assert all(judge(model, each).hit for each in examples)
+
+
+def test_every_training_set_has_the_classes_that_it_claims():
+    for name, seed in lessons(range(1)):
+        problem = generated_problem(name, seed)
+        assert len(problem.labels) == problem.data.n, name
+        assert (len(set(problem.labels) - {-1}),) == problem.true_k, name
 
 
 def test_a_file_that_is_no_model_is_refused(folder):

@@ -216,6 +216,12 @@ def test_a_size_is_kept_and_the_headline_can_go(cli, demo):
         assert any("picked by" in text for text in svg_text(content)) == has_headline
 
 
+def test_narrow_panels_keep_their_verdicts_and_lose_their_subtitles(selection):
+    for axes in selection.plot("curves", size=(4, 4)).axes:
+        visible = {each.get_gid(): each.get_text() for each in axes.texts if each.get_visible()}
+        assert visible == {"verdict": f"k = {selection.picks[axes.get_title('left')]}"}
+
+
 def test_pictures_of_many_runs_show_the_stored_picks(demo):
     picks = whichk.Results(demo).picks("demo")
     axes = whichk.plot("hits", demo, study="demo").axes[0]

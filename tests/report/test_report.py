@@ -222,6 +222,7 @@ AWKWARD = {
         "3 clusters",
     ),
     "too large to square": (PAIR * 1e200, {}, "No answer"),
+    "huge, at a given k": (PAIR * 1e120, {"k": 2, "criteria": []}, "Principal components"),
     "only k = 1": (PAIR, {"k": [1]}, "as one group, as was asked"),
     "blanks": (np.where(np.eye(40, 3), np.nan, PAIR), {"metric": "gower"}, "Classical scaling"),
     "sampled": (
@@ -349,6 +350,21 @@ def test_a_preprocessing_that_changes_the_answer_is_the_headline(people):
     text = words(whichk.write_report("a.html", "a.db"))
     assert "There are 2 solutions" in text and "It ties with the second, which has k = 3" in text
     assert "The choice that matters most is preprocess" in text
+
+
+def test_recommendations_that_differ_by_preparation_are_all_told(people):
+    X = people[["age", "spend"]]
+    for step in ("none", "standardize"):
+        whichk.select_k(X, criteria=[], recommend=True, preprocess=step, db="a.db")
+    first = section(whichk.write_report("a.html", "a.db"), "answer")
+    assert first.startswith("3 clusters The data were prepared in 2 ways, and none gives another")
+
+
+def test_an_undecided_answer_says_so_first(nested):
+    nested.recommendation.undecided = True
+    path = whichk.write_report("a.html", nested)
+    assert section(path, "answer").startswith("Too few rows to tell; perhaps 3 clusters")
+    assert "with k = 3 as the likeliest split" in section(path, "methods")
 
 
 def test_four_hundred_runs_stay_small(cli):

@@ -12,6 +12,7 @@ import pytest
 from scipy import sparse
 from scipy.io import mmwrite
 
+import whichk
 from support import blobs, customers
 from whichk.cli import console_script
 from whichk.common.base import StorageError
@@ -240,3 +241,16 @@ def test_a_bundle_of_the_next_format_asks_for_an_upgrade(cli, small):
     newer = json.dumps(manifest | {"format": manifest["format"] + 1})
     changed = rewritten(small, lambda name, old: newer if name == "manifest.json" else old)
     assert "exported by a newer whichk" in cli("reproduce", changed, status=2).err
+
+
+def test_data_from_python_are_named_as_beyond_reproducing(cli):
+    whichk.select_k(blobs(30)[0], 2, criteria="silhouette", db="whichk.db", study="s")
+    assert "was given in Python" in cli("export", "s").err
+    assert "from Python" in cli("reproduce", "study.zip", status=1).out
+
+
+def test_an_export_warns_of_a_file_that_has_changed(cli):
+    customers().to_csv("c.csv", index=False)
+    cli("run", "c.csv", "k=2", "criteria=[]", "recommend=false")
+    customers(seed=1).to_csv("c.csv", index=False)
+    assert "c has changed since run 1" in cli("export", "default").err

@@ -190,3 +190,20 @@ def test_polars_frames_give_what_pandas_ones_do(form):
     assert whichk.load("s.whichk").predict(frame).tolist() == expected.labels.tolist()
     numbers = frame.select(NUMBERS[1:])
     assert len(set(whichk.AutoCluster([4]).fit(numbers).predict(numbers))) == 4
+
+
+def test_results_save_the_file_that_the_command_saves(cli):
+    cli("run", "k=3", "criteria=[]", "recommend=false")
+    cli("save", "-o", "typed.whichk")
+    whichk.Results().save("called.whichk")
+    assert Path("called.whichk").read_bytes() == Path("typed.whichk").read_bytes()
+
+
+def test_latent_classes_without_rows_still_place_them():
+    rng, truth = np.random.default_rng(0), np.arange(600) % 2
+    table = pd.DataFrame(np.where(rng.random((600, 9)) < 0.1 + 0.8 * truth[:, None], "u", "v"))
+    table.add_prefix("q").to_csv("t.csv", index=False)
+    settings = {"metric": "gower", "clusterer": "latent_class", "store_rows": False}
+    found = whichk.select_k("t.csv", 2, criteria=[], db="whichk.db", **settings)
+    placed = whichk.Results().labels(assign="t.csv")["cluster"]
+    assert placed.tolist() == found.labels().tolist()

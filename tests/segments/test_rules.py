@@ -1,5 +1,8 @@
 """Rules in words and in SQL, partitions side by side, and shares of a total."""
 
+import sqlite3
+from contextlib import closing
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -129,3 +132,15 @@ def test_noise_keeps_its_part_of_a_total():
     settings = {"clusterer": {"name": "dbscan", "eps": 1}, "dataset": {"features": "x"}}
     found = whichk.select_k(table, **settings, criteria="silhouette").profile(total="paid")
     assert found["paid (share of total)"].tolist() == pytest.approx([0.1, 0.3])
+
+
+def test_a_rule_on_blanks_is_null_in_sql():
+    table = pd.DataFrame({"a": np.r_[np.arange(40) / 3, [np.nan] * 40], "b": np.arange(80) % 4})
+    blank = table.a.isna().astype(int)
+    found = whichk.select_k(table, partitions=[blank], metric="gower", criteria=[])
+    rules = found.profile(view="rules")
+    assert rules.rule.tolist() == ["a is not blank", "a is blank"]
+    with closing(sqlite3.connect(":memory:")) as connection:
+        table.to_sql("t", connection)
+        given = connection.execute(f"SELECT {rules.attrs['sql']} FROM t").fetchall()
+    assert [int(each) for (each,) in given] == blank.tolist()
