@@ -10,7 +10,7 @@ _root = Path(__file__).parents[1]
 if (_root / "pyproject.toml").is_file() and (_root / "measures").is_dir():
     __path__.insert(0, str(_root))
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # Imported on first use, so that a command pays only for what it needs.
 _HOMES = {

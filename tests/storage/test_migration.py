@@ -54,11 +54,23 @@ def test_a_released_database_shows_what_it_showed(cli, db, name, caplog):
     cli("sql", "SELECT * FROM v_pick_history")
     cli("merge", db, "--db", "merged.db")
     assert contents(db) == before and "Upgraded" not in caplog.text
-    cli("upgrade")
-    assert f"from format {name[-4:]} to {REVISION}" in caplog.text
-    read_it_all(is_upgraded=True)
+    if name[-4:] != REVISION:
+        cli("upgrade")
+        assert f"from format {name[-4:]} to {REVISION}" in caplog.text
+        read_it_all(is_upgraded=True)
     assert "already" in cli("upgrade").err
     cli("run", f"study={study}", *QUICK)
+
+
+def test_the_latest_released_databases_fill_every_table():
+    """Or a later migration could empty one unnoticed."""
+    latest = [name for name in NAMES if name[-4:] == NAMES[-1][-4:]]
+    for name in latest:
+        restore(name, f"{name}.db")
+    for (table,) in execute(
+        f"{latest[0]}.db", "SELECT name FROM sqlite_master WHERE type = 'table'"
+    ):
+        assert any(execute(f"{name}.db", f"SELECT * FROM {table}") for name in latest), table
 
 
 def test_a_reader_sees_what_is_written_after_it_opened(cli, db, caplog):

@@ -4,6 +4,7 @@ Run it once for each release that changes the format, in this folder. Never repl
 """
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -36,8 +37,9 @@ READ = [
 
 def command(*arguments):
     line = [sys.executable, "-m", whichk.__name__, *arguments, "--db", DATABASE, "--format", "json"]
+    environment = os.environ | {"WHICHK_AUTHOR": "ana"}
     with tempfile.TemporaryDirectory() as folder:
-        return json.loads(subprocess.run(line, cwd=folder, check=True, capture_output=True).stdout)
+        return json.loads(subprocess.check_output(line, cwd=folder, env=environment))
 
 
 if __name__ == "__main__":

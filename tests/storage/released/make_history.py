@@ -1,9 +1,11 @@
 """Stores a study with a past, and every view and export of it: python make_history.py
 
-Like make.py, it is run once with each release that changes the format.
+Like make.py, it is run once with each release that changes the format. It must fill every table
+but that of the axioms, which make.py fills.
 """
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -22,6 +24,7 @@ def near_three(p): return -abs(p.k - 3)
 def broken(p): raise RuntimeError("broken")
 """
 FEW, OWN = ["people.csv", "study=past"], ["plugins=[own.py]", "recommend=false"]
+MONTHLY = ["study=past", "dataset.name=monthly", "k.max=4", "criteria=dunn"]
 STORED = [
     ["run", *FEW, "k.max=6", "criteria=[silhouette,jump,majority]", "dataset.true_k=[2,3]"],
     ["run", *FEW, "k=[2,4]", "criteria=[silhouette,dunn,near_three]", *OWN],
@@ -40,6 +43,14 @@ STORED = [
     ["tag", "past", "fixture"],
     ["run", "people.csv", "study=gone", "criteria=dunn", "recommend=false"],
     ["delete", "gone", "--yes"],
+    ["run", "january.csv", *MONTHLY, "+dataset.factors.site=north", "+dataset.factors.floor=2"],
+    ["name", "--run", "10", "short", "middling", "tall"],
+    ["run", "february.csv", *MONTHLY],
+    ["run", *FEW, "k.max=4", "criteria=dunn", "seed=3", "hints.different=[[p0,p3]]"],
+    ["run", *FEW, "k.max=4", "criteria=dunn", "dataset.weight=weight"],
+    ["profile", "--run", "1", "--k", "4", "--keep"],
+    ["note", "--study", "past", "On the study"],
+    ["note", "--run", "1", "On a run"],
 ]
 VIEWS = {
     "v_runs": "run_id",
@@ -50,6 +61,9 @@ VIEWS = {
     "v_levels": "run_id, level",
     "v_clusters": "run_id, k, cluster",
     "v_studies": "study",
+    "v_requests": "request_id",
+    "v_factors": "run_id, factor",
+    "v_notes": "written_at",
 }
 READ = [
     ["labels", "--run", run, *which, *new]
@@ -60,6 +74,8 @@ READ = [
 READ += [["labels", "--run", run, "--k", "3"] for run in "78"]
 READ += [["labels", "--run", "5", "--setting", "thirds"]]
 READ += [["labels", "--run", "1", "--k", "2"], ["labels", "--run", "8", "--assign", "new.csv"]]
+READ += [["labels", "--run", run, "--assign", "new.csv"] for run in ("11", "12", "13")]
+READ += [["history", "monthly", "--view", view] for view in ("versions", "shares", "clusters")]
 READ += [["sql", f"SELECT * FROM {view} ORDER BY {order}"] for view, order in VIEWS.items()]
 
 
@@ -73,7 +89,8 @@ def people(seed):
 
 def command(*arguments):
     line = [sys.executable, "-m", "whichk", *arguments, "--db", DATABASE]
-    return subprocess.run(line, cwd=folder, capture_output=True).stdout
+    environment = os.environ | {"WHICHK_AUTHOR": "ana"}
+    return subprocess.run(line, cwd=folder, env=environment, capture_output=True).stdout
 
 
 if __name__ == "__main__":
@@ -82,6 +99,8 @@ if __name__ == "__main__":
         folder = Path(name)
         people(0).to_csv(folder / "people.csv", index=False)
         people(1).to_csv(folder / "new.csv", index=False)
+        people(0).to_csv(folder / "january.csv", index=False)
+        people(0).iloc[:3:-1].to_csv(folder / "february.csv", index=False)
         made = people(0).assign(thirds=np.arange(30) // 10)
         made[["person_id", "town", "thirds"]].to_csv(folder / "made.csv", index=False)
         (folder / "own.py").write_text(PLUGIN)
