@@ -211,7 +211,8 @@ def told_apart(descriptions: list[str], features: Sequence[Feature]) -> list[str
         cells = ((each.wording, each.cells[cluster], each.cells[twin]) for each in signed)
         gaps = [(own.effect - other.effect, title) for title, own, other in cells if own and other]
         gap, title = max(gaps, key=lambda each: abs(each[0]), default=(0, ""))
-        return f"; {'higher' if gap > 0 else 'lower'} {title}" if abs(gap) >= NOTABLE else ""
+        direction = "higher" if gap > 0 else "lower"
+        return f"; {direction} {title} than its twin" if abs(gap) >= NOTABLE else ""
 
     twins = [
         next((other for other, same in enumerate(descriptions) if same == text and other != c), c)

@@ -264,7 +264,8 @@ def test_clusters_that_look_alike_are_told_apart():
     X = np.repeat(centres, 20, axis=0) + np.random.default_rng(0).normal(0, 0.01, (200, 4))
     X[:, :3] = X[:, :3].round()
     first, second = clustered(X, 4).profile().description[:2]
-    assert first == "high x1, high x2, high x3; lower x4" and second.endswith("; higher x4")
+    assert first == "high x1, high x2, high x3; lower x4 than its twin"
+    assert second == "high x1, high x2, high x3; higher x4 than its twin"
 
 
 def test_a_recommendation_is_drawn_and_reported_with_its_names():
