@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -43,6 +44,16 @@ class Composer:
             _normalise(settings, self.folder)
             self._composed[key] = _compose({"defaults": defaults, **settings}, choices, self.folder)
         return self._composed[key]
+
+
+def composer_for(spec_file: Path | None) -> Composer:
+    """A user's files may have been edited since the last call. The packaged ones have not."""
+    return Composer(spec_file) if spec_file else _packaged_composer()
+
+
+@cache
+def _packaged_composer() -> Composer:
+    return Composer(None)
 
 
 def _compose(

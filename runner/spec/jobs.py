@@ -19,7 +19,7 @@ from omegaconf.errors import OmegaConfBaseException
 
 from ...common.base import InputError, unknown
 from .arguments import Arguments, escape_interpolation, key_of, read_arguments
-from .composing import PACKAGED_GROUPS, Composer, explained
+from .composing import PACKAGED_GROUPS, composer_for, explained
 from .grid import Config, dotted, group_files, require_few_enough, run_specs, settled
 from .launcher import Launcher, launcher_of
 from .overrides import Override, read_override
@@ -59,7 +59,7 @@ def read_jobs(arguments: list[str], multirun: bool = False) -> Request:
 class _Sweep:
     def __init__(self, given: Arguments, multirun: bool) -> None:
         self.given, self.multirun = given, multirun
-        self.composer = Composer(given.spec_file)
+        self.composer = composer_for(given.spec_file)
         self.groups = [each for each in given.overrides if self._is_group(key_of(each))]
         rest = [each for each in given.overrides if each not in self.groups]
         self.hydra_overrides = [each for each in rest if key_of(each).split(".")[0] == "hydra"]

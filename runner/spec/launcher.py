@@ -14,7 +14,7 @@ from omegaconf import DictConfig, OmegaConf
 
 from ...common.base import InputError
 from .arguments import escape_interpolation
-from .composing import PACKAGE, Composer, explained
+from .composing import PACKAGE, composer_for, explained
 from .grid import Config, dotted
 
 # Each names a setting of Hydra's, with all that is under it.
@@ -69,7 +69,7 @@ def launcher_of(config: DictConfig, own: DictConfig) -> Launcher | None:
 
 @cache
 def _usual_settings() -> Config:
-    return dotted(_plain(Composer(None).compose({})[1].hydra))
+    return dotted(_plain(composer_for(None).compose({})[1].hydra))
 
 
 def _plain(config: DictConfig) -> Any:

@@ -168,27 +168,32 @@ def test_two_of_ten_jobs_raise(cli, command, db, folder):
     assert whichk.Results(db).runs()["error"].isna().all()
 
 
+# Forked after the imports, which would take far longer than the race, and spread it out.
+RACE = """
+import multiprocessing, sys, alembic.command, whichk.cli.running.local
+from whichk.cli import main
+
+def write(seed):
+    barrier.wait()
+    sys.exit(main(["run", f"seed={seed}", *sys.argv[1:]]))
+
+forking = multiprocessing.get_context("fork")
+barrier = forking.Barrier(16)
+writers = [forking.Process(target=write, args=[number % 8]) for number in range(16)]
+for writer in writers:
+    writer.start()
+for writer in writers:
+    writer.join()
+assert [writer.exitcode for writer in writers] == [0] * 16
+"""
+
+
 def test_sixteen_processes_open_one_new_database(cli, db):
     """Each spec is given to two of them, and all wait for each other before they begin."""
-    script = (
-        "import sys, alembic.command, whichk.cli.running.local;"
-        "from whichk.cli import main;"
-        "print(flush=True); input(); sys.exit(main(sys.argv[1:]))"
-    )
-    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
     cli("run", "-m", "seed=range(8)", *SETTINGS, "--db", "alone.db")
-    writers = [
-        subprocess.Popen([sys.executable, "-c", script, "run", f"seed={i % 8}", *SETTINGS], **pipes)
-        for i in range(16)
-    ]
-    for writer in writers:
-        writer.stdout.readline()
-    for writer in writers:
-        writer.stdin.write(b"\n")
-        writer.stdin.flush()
-    for writer in writers:
-        said = writer.communicate()[1]
-        assert writer.returncode == 0, said
+    line = [sys.executable, "-c", RACE, *SETTINGS]
+    race = subprocess.run(line, capture_output=True, text=True, timeout=PATIENCE)
+    assert race.returncode == 0, race.stderr
 
     def values(*more):
         return sorted(str({**row, "run_id": 0}) for row in contents(cli, *more))
