@@ -1,5 +1,6 @@
 """Bringing a database to the current format, with all that its users have added to it."""
 
+from functools import cache
 from threading import Lock
 
 from alembic import command
@@ -49,6 +50,7 @@ def upgrade(connection: Connection, revision: str) -> list[str]:
     return lost
 
 
+@cache
 def own_tables(revision: str) -> MetaData:
     """The tables and views as that format has them, with nothing of a user's."""
     with create_engine("sqlite://").begin() as connection:

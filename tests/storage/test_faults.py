@@ -170,8 +170,10 @@ def test_two_of_ten_jobs_raise(cli, command, db, folder):
 
 # Forked after the imports, which would take far longer than the race, and spread it out.
 RACE = """
-import multiprocessing, sys, alembic.command, whichk.cli.running.local
+import multiprocessing, sys, alembic.command, numba, whichk.cli.running.local
 from whichk.cli import main
+
+numba.njit(lambda: 0)()  # loads the compiler once for all the writers
 
 def write(seed):
     barrier.wait()
