@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from ...common.wording import listing, quoted
 from ..readers.cells import clock_hours, is_date
 from ..readers.dates import as_days
 from ..readers.limits import check_shape
-from ..readers.table import Table, factorize
+from ..readers.table import Table, distinct_cells, factorize
 from .contents import column_kind
 
 FULL = 0.8  # the share of all pairs of an id and a step that a long table has
@@ -116,11 +117,13 @@ def long_table_note(table: Table, names: list[str]) -> list[str]:
     """If one of these columns repeats, and another tells its rows apart in the same way for all."""
     if len(table.columns) > MOST_COLUMNS or table.n < 24:
         return []
+    coded = cache(lambda name: distinct_cells(table.columns[name]))
     for name in names:
-        rows, ids = factorize(table.columns[name])
+        rows, ids = coded(name)
         for key in table.columns if 3 <= len(ids) <= table.n / 3 else ():
-            steps, titles = factorize(table.columns[key])
-            is_full = FULL * len(ids) * len(titles) <= table.n and key != name
+            steps, titles = coded(key)
+            pairs = len(ids) * len(titles)
+            is_full = FULL * pairs <= table.n <= pairs and key != name
             if is_full and len(np.unique(rows.astype(int) * len(titles) + steps)) == table.n:
                 return [
                     f"Each {name} repeats, with a row for each {key}. To cluster those, not the "

@@ -285,19 +285,23 @@ def _as_text(value: Any) -> str:
     return text[:-2] if text.endswith(".0") and text[:-2].lstrip("-").isdigit() else text
 
 
-def factorize(column: Column) -> tuple[Any, list[str]]:
-    """Codes from 0, with -1 for a missing value, and the sorted values that they stand for."""
+def distinct_cells(column: Column) -> tuple[Any, Column]:
+    """Codes from 0, and the cells that they stand for, as they are. No text is made of them."""
     if not isinstance(column, np.ndarray):
         import pyarrow.compute as pc
 
         distinct = column.fill_null("").unique()
-        codes = pc.index_in(column.fill_null(""), distinct).to_numpy()
-        texts = as_texts(distinct)
-    elif column.dtype.kind == "O":
-        texts, codes = as_texts(column), np.arange(len(column))
-    else:
-        distinct, codes = np.unique(column, return_inverse=True)
-        texts = as_texts(distinct)
+        return pc.index_in(column.fill_null(""), distinct).to_numpy(), distinct
+    if column.dtype.kind == "O":  # which may hold values that cannot be compared
+        return np.arange(len(column)), column
+    distinct, codes = np.unique(column, return_inverse=True)
+    return codes, distinct
+
+
+def factorize(column: Column) -> tuple[Any, list[str]]:
+    """Codes from 0, with -1 for a missing value, and the sorted values that they stand for."""
+    codes, distinct = distinct_cells(column)
+    texts = as_texts(distinct)
     levels = sorted({text for text in texts if text.lower() not in NO_TEXT}, key=_numbers_first)
     position = {level: code for code, level in enumerate(levels)}
     return np.array([position.get(text, -1) for text in texts], np.int32)[codes], levels
