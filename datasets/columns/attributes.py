@@ -108,26 +108,35 @@ def other_attributes(table: Table) -> tuple[Attribute, ...]:
 def _attribute(table: Table, name: str) -> Attribute | None:
     if (kind := column_kind(table, name, is_first=False)) in ("id", "empty"):
         return None
-    found = _of_kind(table, name, kind)
-    is_free_text = found.kind == "category" and kind != "label" and not has_few_values(table, name)
-    return None if is_free_text else found
+    if found := _measured(table, name, kind):
+        return _worded(found, table)
+    is_free_text = kind != "label" and not has_few_values(table, name)
+    return None if is_free_text else _worded(_categories(table, name), table)
 
 
 def any_attribute(table: Table, name: str) -> Attribute:
-    return _of_kind(table, name, column_kind(table, name, is_first=False))
+    kind = column_kind(table, name, is_first=False)
+    return _worded(_measured(table, name, kind) or _categories(table, name), table)
 
 
-def _of_kind(table: Table, name: str, kind: str) -> Attribute:
-    found = None
+def _measured(table: Table, name: str, kind: str) -> Attribute | None:
+    """A column of numbers, or of dates that can be read."""
     if kind == "number":
-        found = Attribute(name, "number", table.parse(name)[0].astype(float))
+        return Attribute(name, "number", table.parse(name)[0].astype(float))
     if kind == "date":
         with suppress(InputError):  # such as a day and month that could be swapped
-            found = Attribute(name, "date", as_days(table, name)[0].astype("datetime64[D]"))
-    if not found:
-        codes, levels = factorize(table.columns[name])
-        found = Attribute(name, "category", codes, tuple(levels))
-    return _with_wording(found, table.questions.get(name), table.answers.get(name, {}))
+            return Attribute(name, "date", as_days(table, name)[0].astype("datetime64[D]"))
+    return None
+
+
+def _categories(table: Table, name: str) -> Attribute:
+    codes, levels = factorize(table.columns[name])
+    return Attribute(name, "category", codes, tuple(levels))
+
+
+def _worded(column: Attribute, table: Table) -> Attribute:
+    name = column.name
+    return _with_wording(column, table.questions.get(name), table.answers.get(name, {}))
 
 
 def known_kinds(column: Column) -> dict[int, str]:

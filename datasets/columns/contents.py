@@ -7,11 +7,12 @@ import numpy as np
 from ...common.base import Floats
 from ..readers.cells import is_date
 from ..readers.dates import are_serial_dates
-from ..readers.table import Table, factorize, words_of
+from ..readers.table import Table, distinct_cells, factorize, words_of
 from .answers import holds_ticks
 from .prose import SAMPLE_CELLS, is_prose
 
 MOST_CATEGORIES = 1000
+MOST_SPELLINGS = 10  # of a category, which differ only in what tidying removes
 
 # These patterns match a column's name in lower case, with single spaces between its words.
 _THINGS = (
@@ -123,6 +124,8 @@ def _counts_rows(values: Floats, words: str, is_first: bool) -> bool:
 
 def has_few_values(table: Table, name: str) -> bool:
     """Whether its values recur, as those of names and remarks do not."""
+    if len(distinct_cells(table.columns[name])[1]) > MOST_CATEGORIES * MOST_SPELLINGS:
+        return False  # without the cost of tidying and sorting them all
     codes, values = factorize(table.columns[name])
     most = min(max(10, table.n / 2), max(50, table.n / 10), MOST_CATEGORIES)
     return len(values) < int(np.count_nonzero(codes >= 0)) and len(values) <= most
