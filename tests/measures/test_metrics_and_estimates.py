@@ -59,7 +59,7 @@ def test_cosine_ignores_the_length_of_rows():
 
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan", "cosine"])
 def test_sparse_rows_give_the_dense_values(metric):
-    X = sparse.random_array((120, 30), density=0.3, rng=0, format="csr")
+    X = sparse.random_array((120, 30), density=0.3, random_state=0, format="csr")
     partitions = {k: np.arange(120) % k for k in (2, 3, 4)}
     found, dense = (
         whichk.score(each, partitions, "nbclust", metric=metric) for each in (X, X.toarray())
