@@ -10,7 +10,6 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from ...common.base import InputError
 from ...common.progress import tracked
-from ...datasets.imported.partitions import file_of
 from ...query import listings
 from ...query.sources import files_of, require_unchanged_file
 from ...query.specs import SOURCES, code_versions, standing_requests, written_out
@@ -44,6 +43,8 @@ class _Packer:
             return self._add_file(folder, Path(text))
 
         def place_partitions(text: str) -> str:
+            from ...datasets.imported.partitions import file_of  # which loads numba
+
             if not (file := file_of(text)):
                 return text
             return place(contents.DATA, str(file)) + text.removeprefix(str(file))
