@@ -11,7 +11,7 @@ from ...geometry.metrics import get_metric
 from ...geometry.variables import Kind, Variable
 from ..readers.dates import as_days
 from ..readers.table import Column, Table, are_whole, factorize
-from .answers import Scale, answer_for
+from .answers import answer_for
 from .contents import column_kind, has_few_values
 from .recipe import Recipe
 
@@ -81,7 +81,7 @@ def feature_attribute(name: str, values: Floats, recipe: Recipe) -> Attribute:
         found = Attribute(name, "date", values.astype("datetime64[D]"))
     else:
         found = Attribute(name, "number", values, circle=tuple(recipe.circles.get(name, ())))
-    return _with_wording(found, recipe.questions.get(name), recipe.answers.get(name, {}))
+    return _with_wording(found, recipe)
 
 
 def as_answers(column: Attribute) -> Attribute:
@@ -90,8 +90,9 @@ def as_answers(column: Attribute) -> Attribute:
     return replace(column, kind="category", values=codes, levels=tuple(levels), are_answers=True)
 
 
-def _with_wording(column: Attribute, question: str | None, answers: Scale) -> Attribute:
+def _with_wording(column: Attribute, source: Recipe | Table) -> Attribute:
     """With its question, and with its answers in place of their numbers if they are few."""
+    question, answers = source.questions.get(column.name), source.answers.get(column.name, {})
     if answers and column.kind == "number" and len(np.unique(column.values)) <= MOST_STEPS + 3:
         column = as_answers(column)
     levels = tuple(answer_for(level, answers) for level in column.levels)
@@ -109,14 +110,14 @@ def _attribute(table: Table, name: str) -> Attribute | None:
     if (kind := column_kind(table, name, is_first=False)) in ("id", "empty"):
         return None
     if found := _measured(table, name, kind):
-        return _worded(found, table)
+        return _with_wording(found, table)
     is_free_text = kind != "label" and not has_few_values(table, name)
-    return None if is_free_text else _worded(_categories(table, name), table)
+    return None if is_free_text else _with_wording(_categories(table, name), table)
 
 
 def any_attribute(table: Table, name: str) -> Attribute:
     kind = column_kind(table, name, is_first=False)
-    return _worded(_measured(table, name, kind) or _categories(table, name), table)
+    return _with_wording(_measured(table, name, kind) or _categories(table, name), table)
 
 
 def _measured(table: Table, name: str, kind: str) -> Attribute | None:
@@ -132,11 +133,6 @@ def _measured(table: Table, name: str, kind: str) -> Attribute | None:
 def _categories(table: Table, name: str) -> Attribute:
     codes, levels = factorize(table.columns[name])
     return Attribute(name, "category", codes, tuple(levels))
-
-
-def _worded(column: Attribute, table: Table) -> Attribute:
-    name = column.name
-    return _with_wording(column, table.questions.get(name), table.answers.get(name, {}))
 
 
 def known_kinds(column: Column) -> dict[int, str]:
